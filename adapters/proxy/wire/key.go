@@ -1,0 +1,90 @@
+package wire
+
+// A key is the name of a field that some shape reads. It is a number so that
+// the index holds no pointers and an object's keys fit in one bit set.
+type key uint8
+
+const (
+	noKey key = iota // a list element, or a field that is not read
+	keyAllowedTools
+	keyCacheControl
+	keyCallID
+	keyCaller
+	keyContent
+	keyContextManagement
+	keyConversation
+	keyCustom
+	keyDeferLoading
+	keyDefinition
+	keyEdits
+	keyExecution
+	keyFunction
+	keyFunctionCall
+	keyFunctions
+	keyID
+	keyInput
+	keyInstructions
+	keyMCPServers
+	keyMessages
+	keyMode
+	keyName
+	keyNamespace
+	keyOutputConfig
+	keyParallelToolCalls
+	keyPreviousResponseID
+	keyRole
+	keySystem
+	keyText
+	keyTool
+	keyToolCallID
+	keyToolCalls
+	keyToolChoice
+	keyToolName
+	keyToolReferences
+	keyToolUseID
+	keyTools
+	keyType
+)
+
+var keyNames = [...]string{
+	keyAllowedTools:       "allowed_tools",
+	keyCacheControl:       "cache_control",
+	keyCallID:             "call_id",
+	keyCaller:             "caller",
+	keyContent:            "content",
+	keyContextManagement:  "context_management",
+	keyConversation:       "conversation",
+	keyCustom:             "custom",
+	keyDeferLoading:       "defer_loading",
+	keyDefinition:         "definition",
+	keyEdits:              "edits",
+	keyExecution:          "execution",
+	keyFunction:           "function",
+	keyFunctionCall:       "function_call",
+	keyFunctions:          "functions",
+	keyID:                 "id",
+	keyInput:              "input",
+	keyInstructions:       "instructions",
+	keyMCPServers:         "mcp_servers",
+	keyMessages:           "messages",
+	keyMode:               "mode",
+	keyName:               "name",
+	keyNamespace:          "namespace",
+	keyOutputConfig:       "output_config",
+	keyParallelToolCalls:  "parallel_tool_calls",
+	keyPreviousResponseID: "previous_response_id",
+	keyRole:               "role",
+	keySystem:             "system",
+	keyText:               "text",
+	keyTool:               "tool",
+	keyToolCallID:         "tool_call_id",
+	keyToolCalls:          "tool_calls",
+	keyToolChoice:         "tool_choice",
+	keyToolName:           "tool_name",
+	keyToolReferences:     "tool_references",
+	keyToolUseID:          "tool_use_id",
+	keyTools:              "tools",
+	keyType:               "type",
+}
+
+func (k key) String() string { return keyNames[k] }

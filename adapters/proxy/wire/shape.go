@@ -1,0 +1,152 @@
+package wire
+
+// A kind is a set of JSON types.
+type kind uint8
+
+const (
+	kindNull kind = 1 << iota
+	kindBool
+	kindNumber
+	kindString
+	kindList
+	kindObject
+
+	anyKind = kindObject<<1 - 1
+)
+
+// A shape says what a JSON value may be, and which of its parts are read. The
+// scanner indexes those parts, and only checks the syntax of the rest. Any
+// field may also be null, which counts as absent.
+type shape struct {
+	kinds    kind
+	fields   []field // if it is an object
+	elements *shape  // if it is a list
+}
+
+type field struct {
+	key   key
+	shape *shape
+}
+
+var (
+	anything = &shape{kinds: anyKind}
+	aString  = &shape{kinds: kindString}
+	aBool    = &shape{kinds: kindBool}
+	named    = objectOf(field{keyName, aString})
+
+	toolShape   = newToolShape()
+	toolsShape  = listOf(toolShape)
+	choiceShape = newChoiceShape()
+	partsShape  = listOf(objectOf(field{keyType, aString}, field{keyText, aString})).or(kindString)
+
+	requestShapes = map[Format]*shape{
+		Messages:  newMessagesShape(),
+		Chat:      newChatShape(),
+		Responses: newResponsesShape(),
+	}
+)
+
+func objectOf(fields ...field) *shape { return &shape{kinds: kindObject, fields: fields} }
+
+func listOf(elements *shape) *shape { return &shape{kinds: kindList, elements: elements} }
+
+// or returns a copy of the shape that allows more types.
+func (s *shape) or(more kind) *shape {
+	return &shape{kinds: s.kinds | more, fields: s.fields, elements: s.elements}
+}
+
+// newToolShape covers the tools of all formats, since gateways that translate
+// between them accept one's spelling in another's request.
+func newToolShape() *shape {
+	tool := objectOf()
+	tool.fields = []field{
+		{keyType, aString},
+		{keyName, aString},
+		{keyFunction, named},
+		{keyCustom, named},
+		{keyNamespace, aString},
+		{keyDeferLoading, aBool},
+		{keyCacheControl, objectOf()},
+		{keyTools, listOf(tool)},
+		{keyDefinition, tool},
+		{keyExecution, aString},
+	}
+	return tool
+}
+
+// newChoiceShape covers tool_choice, which names a tool as a definition does.
+func newChoiceShape() *shape {
+	mode := field{keyMode, aString}
+	allowed := field{keyAllowedTools, objectOf(mode, field{keyTools, toolsShape})}
+	return objectOf(append([]field{mode, allowed}, toolShape.fields...)...).or(kindString)
+}
+
+func newMessagesShape() *shape {
+	// Each server tool has a result of its own form. Only references matter.
+	result := &shape{kinds: anyKind}
+	result.elements = result
+	result.fields = []field{{keyToolName, aString}, {keyToolReferences, result}}
+
+	block := objectOf(
+		field{keyType, aString},
+		field{keyText, aString},
+		field{keyID, aString},
+		field{keyToolUseID, aString},
+		field{keyContent, result},
+		field{keyCaller, objectOf(field{keyType, aString})},
+		field{keyTool, toolShape.or(anyKind)},
+		field{keyCacheControl, objectOf()},
+	)
+	message := objectOf(
+		field{keyRole, aString},
+		field{keyContent, listOf(block).or(kindString)},
+		field{keyOutputConfig, anything},
+	)
+	contextEdit := objectOf(field{keyType, aString}, field{keyInstructions, aString})
+	return objectOf(
+		field{keyMessages, listOf(message)},
+		field{keySystem, partsShape},
+		field{keyTools, toolsShape},
+		field{keyToolChoice, choiceShape},
+		field{keyMCPServers, anything},
+		field{keyContextManagement, objectOf(field{keyEdits, listOf(contextEdit)})},
+	)
+}
+
+func newChatShape() *shape {
+	message := objectOf(
+		field{keyRole, aString},
+		field{keyContent, partsShape},
+		field{keyToolCallID, aString},
+		field{keyToolCalls, listOf(objectOf(field{keyID, aString}))},
+		field{keyFunctionCall, objectOf()},
+	)
+	return objectOf(
+		field{keyMessages, listOf(message)},
+		field{keyTools, toolsShape},
+		field{keyToolChoice, choiceShape},
+		field{keyParallelToolCalls, aBool},
+		field{keyFunctions, toolsShape},
+		field{keyFunctionCall, choiceShape},
+	)
+}
+
+func newResponsesShape() *shape {
+	item := objectOf(
+		field{keyType, aString},
+		field{keyID, aString},
+		field{keyRole, aString},
+		field{keyContent, partsShape},
+		field{keyCallID, aString},
+		field{keyTools, toolsShape},
+	)
+	return objectOf(
+		field{keyInput, listOf(item).or(kindString)},
+		field{keyInstructions, aString},
+		field{keyTools, toolsShape},
+		field{keyToolChoice, choiceShape},
+		field{keyParallelToolCalls, aBool},
+		field{keyPreviousResponseID, aString},
+		field{keyConversation, objectOf().or(kindString)},
+	)
+}

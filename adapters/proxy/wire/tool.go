@@ -1,0 +1,178 @@
+package wire
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Built-ins that other parts of a request depend on. They go by their type.
+const (
+	mcpToolset = "mcp_toolset" // Anthropic: the tools of a remote MCP server
+	toolSearch = "tool_search" // Responses: loads deferred tools
+)
+
+// maxNamespaceLength keeps memory linear: each member's name repeats it.
+const maxNamespaceLength = 256
+
+// A site is one place where a request offers or withdraws a tool.
+type site struct {
+	name      string // as Tools gives it
+	bareName  string // without its namespace
+	namespace string
+	entry     value // the list element that goes when the tool does
+	use       use
+	choice    key  // the field that chooses among this tool and its like
+	deferred  bool // the model has to search for it
+	found     bool // it is in the output of such a search
+}
+
+type use uint8
+
+const (
+	defined   use = iota
+	added         // by a tool_addition block that refers to a definition
+	withdrawn     // by a tool_removal block
+)
+
+// Tools returns the name of every tool on offer, deferred ones too, in order
+// and without repeats: first those of tools and functions, then those that
+// arrive in the history. A built-in with no name goes by its type. A tool in an
+// "mcp__server" namespace is "mcp__server__tool"; other namespaces add nothing.
+func (r *Request) Tools() []string {
+	names := make([]string, 0, len(r.sites))
+	seen := make(map[string]bool, len(r.sites))
+	for _, s := range r.sites {
+		if s.use != withdrawn && !seen[s.name] {
+			seen[s.name] = true
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
+func (r *Request) readTools() error {
+	r.sites = make([]site, 0, r.root.get(keyTools).count())
+	if err := r.readToolList(r.root.get(keyTools), site{choice: keyToolChoice}); err != nil {
+		return err
+	}
+	if err := r.readToolList(r.root.get(keyFunctions), site{choice: keyFunctionCall}); err != nil {
+		return err
+	}
+	for _, t := range r.turns {
+		var err error
+		switch {
+		case r.format == Messages:
+			err = r.readToolBlocks(t)
+		case t.speaker == toolbox, t.entry.hasType("tool_search_output"):
+			err = r.readToolList(t.entry.get(keyTools), site{choice: keyToolChoice, found: t.speaker != toolbox})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readToolList records a list of definitions. They inherit from outer.
+func (r *Request) readToolList(list value, outer site) (err error) {
+	for entry := range list.children {
+		s := outer
+		s.entry = entry
+		if entry.hasType("namespace") {
+			if s.namespace = string(entry.get(keyName).text()); len(s.namespace) > maxNamespaceLength {
+				return entry.refuse("has too long a name")
+			}
+			err = r.readToolList(entry.get(keyTools), s)
+		} else {
+			err = r.addSite(s, entry)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readToolBlocks records what an Anthropic message says about tools.
+func (r *Request) readToolBlocks(t turn) error {
+	for block := range t.content.children {
+		r.readReferences(block.get(keyContent))
+
+		s := site{entry: block, choice: keyToolChoice}
+		tool := block.get(keyTool)
+		switch string(block.get(keyType).text()) {
+		case "tool_addition":
+			if tool.has(keyDefinition) {
+				tool = tool.get(keyDefinition)
+			} else {
+				s.use = added
+			}
+		case "tool_removal":
+			s.use = withdrawn
+		default:
+			continue
+		}
+		if t.speaker != system {
+			return block.refuse("changes tools outside a system message")
+		}
+		if err := r.addSite(s, tool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readReferences records the tools that a search result points to.
+func (r *Request) readReferences(result value) {
+	for child := range result.children {
+		if child.node().key == keyToolName {
+			r.referenced = append(r.referenced, string(child.text()))
+		} else {
+			r.readReferences(child)
+		}
+	}
+}
+
+func (r *Request) addSite(s site, tool value) error {
+	if s.bareName = nameOf(tool); s.bareName == "" {
+		return s.entry.refuse("does not name one tool")
+	}
+	s.name = qualify(s.namespace, s.bareName)
+	s.deferred = isDeferred(tool) && !s.found
+	r.sites = append(r.sites, s)
+	return nil
+}
+
+// nameOf returns the tool that a definition, reference or choice names. It
+// returns "" if there is none, or two that a server could choose between.
+func nameOf(tool value) string {
+	toolType := tool.get(keyType).text()
+	switch string(toolType) {
+	case "mcp": // a remote server; a name here is that of one of its tools
+		return "mcp"
+	case "mcp_tool_reference", "mcp_toolset_reference":
+		return mcpToolset
+	}
+	var name []byte
+	for _, holder := range [...]value{tool, tool.get(keyFunction), tool.get(keyCustom)} {
+		if n := holder.get(keyName).text(); len(n) > 0 {
+			if name != nil && !bytes.Equal(n, name) {
+				return ""
+			}
+			name = n
+		}
+	}
+	if name == nil {
+		return string(toolType)
+	}
+	return string(name)
+}
+
+func qualify(namespace, name string) string {
+	if !strings.HasPrefix(namespace, "mcp__") {
+		return name
+	}
+	return strings.TrimSuffix(namespace, "__") + "__" + strings.TrimPrefix(name, "__")
+}
+
+func isDeferred(tool value) bool { return string(tool.get(keyDeferLoading).raw()) == "true" }
