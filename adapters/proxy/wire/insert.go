@@ -56,7 +56,7 @@ func extendMessage(ed editor, message value, text string) {
 func (r *Request) addUserText(ed editor, t turn, text string) {
 	switch {
 	case r.format == Messages:
-		ed.pushTo(t.entry, keyContent, textBlock, text)
+		ed.push(t.content, textBlock, text)
 	case r.format == Chat:
 		ed.insertAfter(t.entry, userMessage.around(text))
 	case r.history.is(kindString):

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
@@ -59,12 +60,11 @@ func endOfString(b []byte, i int) (end int, ok bool) {
 
 // skipPlainText advances, eight bytes at a time, to the next quote, control
 // character or escape, or to the last few bytes of b. It passes over \n and \t,
-// since source code has so many that stopping for them doubles the time.
+// since source code has so many that stopping for each is the larger cost.
 func skipPlainText(b []byte, i int) int {
 	const (
 		each = 0x0101010101010101
 		low  = each * 0x7f
-		high = each * 0x80
 	)
 	// Adding low to a 7-bit byte sets its high bit unless the byte is zero, so
 	// each mask below holds its answer in the high bit of each byte.
@@ -73,14 +73,14 @@ func skipPlainText(b []byte, i int) int {
 		this, next := binary.LittleEndian.Uint64(window), binary.LittleEndian.Uint64(window[1:])
 		this7, next7 := this&low, next&low
 
-		printable := this7 + each*(0x80-' ')
-		notQuote := (this7 ^ each*'"') + low
+		// Flipping one bit swaps the quote with the space, next to the controls.
+		notQuoteOrControl := (this7 ^ each*('"'^' ')) + each*(0x7f-' ')
 		notBackslash := (this7 ^ each*'\\') + low
 		nextIsOther := ((next7^each*'n')+low)&((next7^each*'t')+low) | next
 
-		plain := this | printable&notQuote&(notBackslash|^nextIsOther)
-		if stops := ^plain & high; stops != 0 {
-			return i + bits.TrailingZeros64(stops)/8
+		plain := this | notQuoteOrControl&(notBackslash|^nextIsOther) | low
+		if plain != math.MaxUint64 {
+			return i + bits.TrailingZeros64(^plain)/8
 		}
 	}
 	return i

@@ -53,7 +53,7 @@ func (r *Request) readTurns() {
 			open = r.pending == 0 && !programmatic
 		case system, toolbox, trigger: // these change nothing
 		}
-		t.open = open && t.speaker != trigger && (r.format != Messages || t.speaker == user)
+		t.open = open && t.speaker != trigger && (r.format != Messages || t.speaker == user && t.content.exists())
 		r.turns = append(r.turns, t)
 
 		// A call that the user has talked past will never be answered.
