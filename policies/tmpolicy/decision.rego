@@ -1,0 +1,54 @@
+# METADATA
+# description: The entry point. It finds every rule by its package path and merges what they say.
+package tmpolicy
+
+import data.tmpolicy.lib.settings
+import data.tmpolicy.lib.verdict
+
+# METADATA
+# description: The verdict for one event.
+# entrypoint: true
+decision := verdict.merge(_outputs)
+
+# What the engine needs to know of the config. It asks once, when the policy loads.
+setup := {
+	"disabled_rules": settings.disabled_rules,
+	"idle_days": to_number(object.get(settings.config, ["retention", "idle_days"], 30)),
+	"warnings": settings.warnings,
+}
+
+# What each rule would take out of a request that offered the called tool.
+# So a rule only has to remove a tool for calls to it to be refused as well.
+refused[name] := removals if {
+	input.type == "tool.call"
+	offer := object.union(
+		object.remove(input, {"call", "tool", "args", "commands", "paths"}),
+		{"type": "request", "tools": [input.tool]},
+	)
+
+	some name
+
+	# regal ignore:with-outside-test-context
+	removals := data.tmpolicy.rules[name].remove with input as offer
+}
+
+# Each effect is spelt out: with a variable in its place, a test that asks for the
+# decision would depend on itself.
+_effects := {
+	"remove": {name: items | some name; items := data.tmpolicy.rules[name].remove},
+	"notes": {name: items | some name; items := data.tmpolicy.rules[name].notes},
+	"keep": {name: items | some name; items := data.tmpolicy.rules[name].keep},
+	"advice": {name: items | some name; items := data.tmpolicy.rules[name].advice},
+	"deny": {name: items | some name; items := data.tmpolicy.rules[name].deny},
+	"ask": {name: items | some name; items := data.tmpolicy.rules[name].ask},
+	"remember": {name: items | some name; items := data.tmpolicy.rules[name].remember},
+	"forget": {name: items | some name; items := data.tmpolicy.rules[name].forget},
+	"delegation": {name: items | some name; items := data.tmpolicy.rules[name].delegation},
+	"tally": {name: items | some name; items := data.tmpolicy.rules[name].tally},
+	"refused": refused,
+}
+
+_outputs[name][effect] := items if {
+	some effect, by_rule in _effects
+	some name, items in by_rule
+}

@@ -1,0 +1,91 @@
+# METADATA
+# description: What the hosts call things. A new host, or a renamed tool, is an edit to these tables.
+package tmpolicy.lib.hosts
+
+# Each canonical tool name, with its other spellings in lower case.
+spellings := {
+	"shell": {"bash", "powershell", "exec_command", "shell_command", "local_shell"},
+	"subagent": {"task", "agent", "spawn_agent"},
+	"read": {"view"},
+	"edit": {"multiedit", "notebookedit", "str_replace_editor", "str_replace_based_edit_tool"},
+	"write": {"create"},
+	"patch": {"apply_patch"},
+	"grep": {"rg"},
+	"list": {"ls", "list_dir"},
+	"webfetch": {"web_fetch"},
+	"websearch": {"web_search", "web_search_preview"},
+	"question": {"askuserquestion", "ask_user", "request_user_input"},
+	"send_message": {"sendmessage"},
+}
+
+# Patterns that a matrix key speaks for as well, unless a tool has a key of its own.
+implied := {
+	"browser": {"browser_*"},
+	"edit": {"write", "patch"},
+	"tm_join": {"tm_ledger"},
+}
+
+# Namespaces that Codex joins to the front of its own tools' names.
+namespaces := `^(collaboration|multi_agent_v1|functions\.)\.?`
+
+# The hosts' own tools whose canonical names look like an MCP tool's.
+own_compound_names := concat("|", [
+	`^(opencode|browser|plan)_`,
+	`^(read|write|stop|list)_(bash|powershell|agents?)$`,
+	`^(wait|resume|close|interrupt)_agent$`,
+	`^(send_message|send_input|followup_task|write_stdin|update_plan|view_image|(get|create|update)_goal)$`,
+	`^(report_intent|session_store_sql|fetch_copilot_cli_documentation|tool_search(_tool)?)$`,
+	`^request_user_input_async$`,
+])
+
+# Tools that ask after a child, with the arguments that can name it.
+polls := {"read_agent": ["agent_id"], "wait_agent": ["targets"]}
+
+# Tools that give a child more work, with the arguments that can name it.
+follow_ups := {
+	"send_message": ["to", "target"],
+	"write_agent": ["agent_id", "agent_ids"],
+	"followup_task": ["target"],
+	"send_input": ["target"],
+	"resume_agent": ["id"],
+}
+
+# Tools that stop a child, with the arguments that can name it.
+stops := {"taskstop": ["task_id"], "close_agent": ["target"], "interrupt_agent": ["target"]}
+
+# The arguments of a spawn, by what they hold.
+spawn_fields := {
+	"agent_type": ["subagent_type", "agent_type", "agent"],
+	"name": ["name", "task_name"],
+	"id": ["agent_id"],
+	"resumes": ["resume", "sessionID", "task_id"],
+}
+
+# The hosts' words for how a child is doing.
+statuses := {
+	"running": "running",
+	"async_launched": "running",
+	"completed": "completed",
+	"idle": "completed",
+	"failed": "failed",
+	"error": "failed",
+	"errored": "failed",
+	"cancelled": "cancelled",
+	"canceled": "cancelled",
+	"interrupted": "cancelled",
+	"shutdown": "cancelled",
+}
+
+# Arguments that the matrix's object form matches, for tools that take no command or path.
+subject_fields := ["url", "subagent_type", "agent_type", "agent", "query", "pattern", "skill", "name", "id"]
+
+# Files and folders that wire tmpolicy into a host.
+hook_settings := concat("|", [
+	`\.claude/settings[^/\s]*\.json`,
+	`\.codex/(hooks\.json|config\.toml)`,
+	`\.github/hooks\b`,
+	`\.copilot/(hooks\b|(config|settings)\.json)`,
+	`opencode/plugins?\b`,
+	`\bopencode\.jsonc?\b`,
+	`(^|[\s/])\.(claude|codex|copilot|opencode)/?\*?(\s|$)`,
+])

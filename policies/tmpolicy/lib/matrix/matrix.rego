@@ -1,0 +1,108 @@
+# METADATA
+# description: |
+#   Reads permission matrices. A source is `[role, "permission"]` or `[role, "descendants"]`.
+#   These functions read only the config, so the engine works each answer out once.
+package tmpolicy.lib.matrix
+
+import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.settings
+import data.tmpolicy.lib.text
+import data.tmpolicy.lib.tools
+
+# The matrices that bind an agent under ancestors with the given names.
+sources(agent, above) := own | inherited if {
+	own := {[role, "permission"] |
+		some role in settings.roles_of(agent)
+		count(settings.config.roles[role].permission) > 0
+	}
+	inherited := {[role, "descendants"] |
+		some ancestor in above
+		some role in settings.roles_of(ancestor)
+		count(settings.config.roles[role].descendants) > 0
+	}
+}
+
+# Why a matrix takes a tool away. Undefined when it does not.
+removal(source, tool) := _reason(source, "denies", key) if {
+	[_, _, key, "deny"] = max({[rank, _strictness(value), name, value] |
+		some [rank, name] in _keys_for(source, tool)
+		value := _matrix(source)[name]
+	})
+	not _always_offered(tool)
+}
+
+# The `effect` and `reason` that a matrix gives a call, for one command or path in any of
+# its spellings. The most specific key wins, then its most specific pattern, then the strictest.
+ruling(source, tool, spellings) := {"effect": effect, "reason": _reason(source, _verbs[effect], what)} if {
+	[_, _, _, what, effect] := max({[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value] |
+		some [rank, key] in _keys_for(source, tool)
+		some pattern, value in _patterns_of(_matrix(source)[key], tool)
+		some spelling in spellings
+		_fits(pattern, spelling)
+	})
+}
+
+# Whether a matrix gates some of a tool's calls by their arguments.
+gates_arguments(source, tool) if {
+	some [_, key] in _keys_for(source, tool)
+	some value in _matrix(source)[key]
+	value != "allow"
+}
+
+_matrix(source) := settings.config.roles[source[0]][source[1]]
+
+_verbs := {"deny": "denies", "ask": "needs approval for", "allow": "allows"}
+
+_reason([role, "permission"], verb, what) := sprintf("role %s %s %s", [role, verb, what])
+
+_reason([role, "descendants"], verb, what) := sprintf("role %s %s %s in its descendants", [role, verb, what])
+
+_label(key, "*") := key
+
+_label(key, pattern) := sprintf("%s %q", [key, pattern]) if pattern != "*"
+
+_strictness(value) := object.get({"allow": 0, "ask": 1, "deny": 3}, value, 2) if {
+	is_string(value)
+} else := 2
+
+_always_offered(tool) if {
+	some name in settings.config.always_offered
+	tools.canonical(name) == tools.canonical(tool)
+}
+
+_patterns_of(value, tool) := value if {
+	is_object(value)
+} else := {} if {
+	value == "deny"
+	_always_offered(tool)
+} else := {"*": value}
+
+_specificity(pattern) := [0, count(pattern)] if {
+	text.is_pattern(pattern)
+} else := [1, 0]
+
+# As in OpenCode, "git push *" covers a bare "git push". Rules cannot know the home folder, so "~" is any.
+_fits(pattern, subject) if {
+	some form in {pattern, trim_suffix(pattern, " *"), regex.replace(pattern, `^(~|\$HOME)/`, "*/")}
+	text.matches(form, subject)
+}
+
+# The keys that speak for a tool, ranked: exact, then implied, then globs by length.
+_keys_for(source, tool) := exact | wide if {
+	plan := _plan(source)
+	exact := {[[3, 0], key] | some key, _ in plan.names[tools.canonical(tool)]}
+	wide := {[rank, key] | some [rank, key, pattern] in plan.patterns; tools.covers(pattern, tool)}
+}
+
+_plan(source) := {"names": names, "patterns": patterns} if {
+	keys := object.keys(_matrix(source))
+	names := object.union_n([{tools.canonical(key): {key: true}} | some key in keys; not text.is_pattern(key)])
+	patterns := {[rank, key, pattern] | some key in keys; some [rank, pattern] in _reach(key)}
+}
+
+# The patterns that a key stands for, with their ranks. Claude Code names a whole MCP server as mcp__<server>.
+_reach(key) := {[[1, count(key)], key]} if {
+	text.is_pattern(key)
+} else := {[[1, count(key) + 3], concat("", [key, "__*"])]} if {
+	["mcp", _] = split(lower(key), "__")
+} else := {[[2, 0], pattern] | some pattern in hosts.implied[tools.canonical(key)]}

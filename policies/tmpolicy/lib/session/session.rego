@@ -1,0 +1,41 @@
+# METADATA
+# description: Who the event's session is.
+package tmpolicy.lib.session
+
+import data.tmpolicy.lib.settings
+import data.tmpolicy.lib.text
+
+# The session's entry in the graph.
+default node := {}
+
+node := data.graph.sessions[input.session]
+
+# The agent's normalized name, or "" while the host has not said.
+agent := text.normalize(object.get(input, "agent", object.get(node, "agent", "")))
+
+# The session's roles, as keys of `config.roles`.
+roles := settings.roles_of(agent)
+
+# Whether any role applies. Built-in rules leave other sessions' requests alone.
+in_scope if count(roles) > 0
+
+# Whether the session has a parent.
+is_subagent if object.get(node, "parent", object.get(input, "parent", "")) != ""
+
+# Whether the session has no known parent. An unknown session counts as main.
+is_main if not is_subagent
+
+# Whether the host has announced the session, and without a parent.
+is_known_main if {
+	is_main
+	node.announced
+}
+
+# The folder that the session started in.
+workspace := object.get(node, "workspace", object.get(input, "workspace", "."))
+
+# The entries of the session's children.
+children := [data.graph.sessions[id] | some id in data.graph.children[input.session]]
+
+# Those that are still at work.
+running_children := [child | some child in children; child.status == "running"]

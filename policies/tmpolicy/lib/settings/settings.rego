@@ -1,0 +1,41 @@
+# METADATA
+# description: The team's config, with defaults filled in.
+package tmpolicy.lib.settings
+
+import data.tmpolicy.lib.text
+
+# A policy with no config at all governs every agent and restricts none.
+default config := {"roles": {"*": {}}}
+
+config := data.config
+
+# The keys of `roles` that name an agent, `*` included.
+roles_of(agent) := {key |
+	some key, _ in config.roles
+	text.normalize(key) in ({agent, "*"} - {""})
+}
+
+# The rules that the team has switched off.
+disabled_rules contains name if {
+	some name, rule in config.rules
+	is_off(rule.enabled)
+}
+
+# Whether a rule is only recorded. Its own `mode` beats the policy's.
+shadowed(name) if config.rules[name].mode == "shadow"
+
+shadowed(name) if {
+	config.mode == "shadow"
+	not config.rules[name].mode
+}
+
+# Whether a switch is off, however it is spelt.
+is_off(value) if text.normalize(sprintf("%v", [value])) in {"false", "off", "no", "0"}
+
+# The whole number at a path of the config, held within a range.
+bounded(path, fallback, [low, high]) := min([high, max([low, floor(to_number(object.get(config, path, fallback)))])])
+
+# Settings that are valid but cost something, for the daemon's log and `doctor`.
+warnings contains "split.placement is system: each advice changes the system prompt and loses the prompt cache" if {
+	config.split.placement == "system"
+}

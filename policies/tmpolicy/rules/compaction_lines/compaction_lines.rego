@@ -1,0 +1,86 @@
+# METADATA
+# title: Compaction lines
+# description: Tells the summarizer what must survive, and gives back what the summary lost.
+package tmpolicy.rules.compaction_lines
+
+import data.tmpolicy.lib.session
+import data.tmpolicy.lib.settings
+
+# The built-in topics, then the team's lines, then each running child.
+keep contains {"id": line.id, "text": line.text, "order": order} if {
+	input.type == "compaction"
+	session.in_scope
+	some order, line in _lines
+}
+
+# When the summary cannot be read, every line counts as lost.
+advice contains {"id": "restore", "text": concat("\n- ", array.concat([_heading], lost))} if {
+	input.type == "compacted"
+	session.in_scope
+	lost := [line.text | some line in _lines; not _survived(line)]
+	count(lost) > 0
+}
+
+_heading := "## After compaction\nThe summary may have dropped these points. They still hold:"
+
+# A summary paraphrases, so a topic counts as kept when any of its `signs` shows.
+_topics := [
+	{
+		"id": "goal",
+		"text": "Keep the user's goal and its acceptance criteria, in the user's own words.",
+		"signs": `goal|objective|intent|acceptance`,
+	},
+	{
+		"id": "reply_format",
+		"text": "Keep any agreed reply format, such as the keys STATUS, CHANGES, FINDINGS, EVIDENCE and HANDOFF.",
+		"signs": `handoff|reply format`,
+	},
+	{
+		"id": "handles",
+		"text": "Keep the handle of each offloaded payload exactly as given: nothing else can fetch it.",
+		"signs": `handle|offload`,
+	},
+	{
+		"id": "children",
+		"text": "Keep the id of each subagent whose result is not collected yet, and treat its work as open.",
+		"signs": `sub-?agent|child`,
+	},
+	{
+		"id": "sources",
+		"text": "Keep each finding with its source (file and line, or URL) and how confident it is.",
+		"signs": `source|confiden|evidence`,
+	},
+	{
+		"id": "todo",
+		"text": "Keep the todo list with the state of each item, and the paths of any board files.",
+		"signs": `to-?do|board|pending|next (step|move)`,
+	},
+]
+
+_lines := array.flatten([_topics, object.get(settings.config, ["compaction", "keep"], []), _children])
+
+# Ids and agent names come from hosts and models, so they are quoted.
+_children := [{"id": concat(":", ["child", child.id]), "text": line, "names": _names(child)} |
+	some child in session.running_children
+	line := sprintf(
+		"Subagent %q (%q) is still running. Collect its result; do not send that work out again.",
+		[child.id, object.get(child, "agent", object.get(child, "name", "unnamed"))],
+	)
+]
+
+_names(child) := array.concat([child.id], object.get(child, "aliases", []))
+
+_survived(line) if regex.match(line.signs, _summary)
+
+_survived(line) if {
+	some name in line.names
+	name in _summary_words
+}
+
+_survived(line) if contains(_summary, trim_right(_flatten(line.text), "."))
+
+_summary := _flatten(input.text)
+
+_summary_words := {word | some word in regex.split(`[^\pL\pN_-]+`, input.text)}
+
+_flatten(content) := lower(trim_space(regex.replace(content, `\s+`, " ")))

@@ -1,0 +1,104 @@
+# METADATA
+# title: Delegation detection
+# description: |
+#   Finds the tool calls that spawn, poll or resume a subagent, mostly by the shape of their
+#   arguments, since hosts rename tools. It runs for every session: the graph depends on it.
+package tmpolicy.rules.delegation_detection
+
+import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.tools
+
+# What a call asks for, or what its result says of the child.
+delegation contains _call if {
+	input.type == "tool.call"
+	is_object(input.args)
+}
+
+delegation contains _result if input.type == "tool.result"
+
+_tool := tools.canonical(input.tool)
+
+_call := {"kind": "poll", "id": _target(hosts.polls[_tool])} if {
+	_tool in object.keys(hosts.polls)
+} else := {"kind": "poll"} if {
+	_tool == "wait_agent"
+} else := object.union({"kind": "resume", "id": id, "background": true}, _present({"brief": ["message"]})) if {
+	id := _target(hosts.follow_ups[_tool])
+	not id in {"main", "/root"}
+} else := object.union_n([spawn, _defaults, _details, _resume]) if {
+	not _tool in object.keys(hosts.polls)
+	_brief != ""
+	_names_a_child
+	spawn := {"kind": "spawn", "brief": _brief, "background": _background}
+}
+
+_brief := _first(["prompt"]) if {
+	not _is_codex_spawn
+} else := _first(["message", "prompt"]) if {
+	_is_codex_spawn
+} else := concat("\n", [item.text | some item in input.args.items; is_string(item.text)]) if {
+	_is_codex_spawn
+	is_array(input.args.items)
+}
+
+_is_codex_spawn if {
+	_tool == "subagent"
+	endswith(lower(input.tool), "spawn_agent")
+}
+
+_names_a_child if _tool == "subagent"
+
+_names_a_child if _first(array.concat(hosts.spawn_fields.agent_type, hosts.spawn_fields.id))
+
+# Many tools take a name and a prompt, so a name needs a second sign.
+_names_a_child if {
+	_first(hosts.spawn_fields.name)
+	_first(["mode"])
+}
+
+_names_a_child if {
+	_first(array.concat(hosts.spawn_fields.name, hosts.spawn_fields.resumes))
+	regex.match(`agent|spawn|delegat|dispatch`, _tool)
+}
+
+_details := _present(object.union(
+	object.remove(hosts.spawn_fields, {"resumes"}),
+	{"description": ["description"], "model": ["model"]},
+))
+
+# Claude Code does not fill in its default for hooks.
+_defaults["agent_type"] := "general-purpose" if {
+	input.host == "claude-code"
+	not _resume.id
+}
+
+default _resume := {}
+
+_resume := {"kind": "resume", "id": _first(hosts.spawn_fields.resumes)}
+
+default _background := false
+
+_background if input.args.mode == "background"
+
+_background if input.args.background == true
+
+_background if input.args.run_in_background == true
+
+_background if _is_codex_spawn
+
+_background if {
+	input.host == "claude-code"
+	not "run_in_background" in object.keys(input.args)
+}
+
+_first(fields) := [value | some field in fields; value := input.args[field]; is_string(value); value != ""][0]
+
+_present(fields_by_key) := {key: _first(fields) | some key, fields in fields_by_key}
+
+# Of several targets the first stands for the call. Codex may write a name as a path from /root.
+_target(fields) := [regex.replace(value, `^/root/(.*/)?`, "") |
+	some field in fields
+	some value in array.flatten([input.args[field]])
+	is_string(value)
+	value != ""
+][0]

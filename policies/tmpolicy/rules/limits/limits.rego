@@ -1,0 +1,78 @@
+# METADATA
+# title: Limits
+# description: Caps a tree's depth, a session's running children and a tree's total, for every session.
+package tmpolicy.rules.limits
+
+import data.tmpolicy.lib.delegations
+import data.tmpolicy.lib.lineage
+import data.tmpolicy.lib.session
+import data.tmpolicy.lib.settings
+import data.tmpolicy.lib.tools
+
+# At the depth limit the spawn tool is of no use.
+remove contains {"tool": "subagent", "reason": _too_deep} if {
+	input.type in {"request", "compaction"}
+	_limit("depth") <= min(_depths)
+	some tool in input.tools
+	tools.canonical(tool) == "subagent"
+}
+
+# A spawn past any limit is refused. The engine commits a spawn only if these counts still hold.
+deny contains {"reason": _too_deep} if {
+	input.type == "tool.call"
+	_limit("depth") <= max(_depths)
+	_adds_child
+}
+
+deny contains {"reason": sprintf("the limit of %d running subagents is reached; wait for one to end", [limit])} if {
+	input.type == "tool.call"
+	limit := _limit("running_children")
+	_starts_child
+	count(session.running_children) >= limit
+}
+
+deny contains {"reason": sprintf("the limit of %d subagents for one tree is reached; do this here", [limit])} if {
+	input.type == "tool.call"
+	limit := _limit("tree_total")
+	_adds_child
+	count([id | some id in data.graph.descendants[session.node.root]; _took_slot(data.graph.sessions[id])]) >= limit
+}
+
+_limit(name) := to_number(settings.config.limits[name])
+
+_depths contains count(identity.ancestors) if some identity in lineage.identities
+
+_too_deep := sprintf("the depth limit of %d is reached; do this here", [_limit("depth")])
+
+_took_slot(child) if child.started
+
+_took_slot(child) if child.status in {"running", "completed"}
+
+# A host may report one call twice. Its child is counted already.
+_new contains found if {
+	not input.repeated
+	some found in delegations.dispatched
+}
+
+_adds_child if {
+	some found in _new
+	found.kind == "spawn"
+}
+
+# OpenCode answers a resume of an unknown id with a new child.
+_adds_child if {
+	some found in _new
+	found.agent_type
+	count(delegations.addressed(found.id)) == 0
+}
+
+_starts_child if _adds_child
+
+_starts_child if {
+	some found in _new
+	targets := delegations.addressed(found.id)
+	count(targets) > 0
+	every target in targets {
+		target.status != "running"
+	}
+}

@@ -1,0 +1,65 @@
+# METADATA
+# title: Policy guard
+# description: Asks before any session changes the policy that governs it, or the settings that run the hooks.
+package tmpolicy.rules.policy_guard
+
+import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.tools
+
+# Reading is free. Any other use of a guarded path needs approval.
+ask contains {"reason": "changing the policy or the hook settings needs approval"} if {
+	input.type == "tool.call"
+	some subject in _touched
+	_guarded(subject)
+}
+
+ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
+	input.type == "tool.call"
+	some command in input.commands
+	regex.match(`^(tmpolicy (stop|install|uninstall|init)\b|(pkill|killall) .*tmpolicy)`, command)
+}
+
+_touched contains path if {
+	count(input.paths) > 0
+	not tools.canonical(input.tool) in {"read", "grep", "glob", "list", "lsp", "view_image"}
+	some path in input.paths
+}
+
+_touched contains command if {
+	some command in input.commands
+	not _only_reads(command)
+}
+
+# A shell that stands in a guarded folder reaches its files by bare names.
+_touched contains input.workspace if {
+	some command in input.commands
+	not _only_reads(command)
+}
+
+_only_reads(command) if {
+	not input.unparsed
+	regex.match(
+		concat("|", [
+			`^(cat|head|tail|ls|grep|wc|diff|stat|echo|printf|pwd|test)( |$)`,
+			`^git (diff|log|show|status|blame|add|commit)( |$)`,
+			`^(tmpolicy (check|test|eval|diff|doctor)|opa (check|test|eval)|regal lint)( |$)`,
+		]),
+		command,
+	)
+	not contains(command, "--output")
+}
+
+_guarded(subject) if regex.match(`(?i)\.tmpolicy\b`, subject)
+
+_guarded(subject) if regex.match(hosts.hook_settings, lower(subject))
+
+_guarded(subject) if {
+	some word in split(subject, " ")
+	startswith(concat("", [_absolute(word), "/"]), concat("", [input.policy, "/"]))
+}
+
+_guarded(subject) if contains(subject, concat("", [input.policy, "/"]))
+
+_absolute(word) := concat("/", [input.workspace, trim_prefix(word, "./")]) if {
+	not startswith(word, "/")
+} else := word
