@@ -1,0 +1,36 @@
+// Package suggest finds what a misspelt word was meant to be.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Longer text is no misspelling of a name, and is costly to compare.
+const longestWord = 64
+
+// Nearest returns the known word that word most resembles, if any does closely.
+func Nearest(word string, known []string) (nearest string, ok bool) {
+	if len(word) > longestWord {
+		return "", false
+	}
+	word = strings.ToLower(strings.TrimSpace(word))
+	best := 3
+	for _, candidate := range known {
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		if distance < best && distance*2 <= len(candidate) {
+			nearest, best, ok = candidate, distance, true
+		}
+	}
+	return nearest, ok
+}
+
+// Hint returns a clause to end an error with, or "" when nothing is close.
+func Hint(word string, known []string) string {
+	if nearest, ok := Nearest(word, known); ok {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}

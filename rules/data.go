@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/util"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/schemas"
+)
+
+// dataFile is one YAML or JSON file, with the syntax tree that gives its lines.
+type dataFile struct {
+	name  string
+	tree  *yaml.Node
+	value map[string]any
+}
+
+// loadData merges the folder's data files as stock OPA would, and checks the config.
+func loadData(source Source) (ast.Object, Problems) {
+	data := ast.NewObject()
+	var problems Problems
+	for _, name := range source.names() {
+		if !isData(name) {
+			continue
+		}
+		file, err := parseData(name, source.Files[name])
+		if err != nil {
+			problems = append(problems, yamlProblem(name, err))
+			continue
+		}
+		problems = append(problems, file.check(source)...)
+		merged, ok := data.Merge(ast.MustInterfaceToValue(file.value).(ast.Object))
+		if !ok {
+			problems = append(problems, Problem{name, 1, "sets a key that another data file sets too"})
+			continue
+		}
+		data = merged
+	}
+	return data, problems
+}
+
+func parseData(name, text string) (dataFile, error) {
+	file := dataFile{name: name, tree: &yaml.Node{}}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	if err := decoder.Decode(file.tree); errors.Is(err, io.EOF) {
+		// Taken as "no rules", a file caught half-saved would lift every restriction.
+		return file, errors.New("line 1: the file is empty; for an empty config write `config: {}`")
+	} else if err != nil {
+		return file, err
+	}
+	// OPA would drop the first of two equal keys, and any second document, without a word.
+	if err := file.tree.Decode(new(any)); err != nil {
+		return file, err
+	}
+	var second yaml.Node
+	if err := decoder.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
+		return file, errors.New("line " + strconv.Itoa(second.Line) + ": a second YAML document would be ignored; merge it into the first")
+	}
+
+	var value any
+	if err := util.Unmarshal([]byte(text), &value); err != nil {
+		return file, err
+	}
+	if dir := path.Dir(name); dir != "." {
+		for _, key := range slices.Backward(strings.Split(dir, "/")) {
+			value = map[string]any{key: value}
+		}
+	}
+	var isObject bool
+	if file.value, isObject = value.(map[string]any); !isObject {
+		return file, errors.New("line 1: the file must hold a mapping, such as `config: {}`")
+	}
+	return file, nil
+}
+
+var yamlLine = regexp.MustCompile(`(?s)^.*?line (\d+): `)
+
+func yamlProblem(name string, err error) Problem {
+	problem := Problem{File: name, Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if match := yamlLine.FindStringSubmatch(problem.Message); match != nil {
+		problem.Line, _ = strconv.Atoi(match[1]) // digits only
+		problem.Message = problem.Message[len(match[0]):]
+	}
+	return problem
+}
+
+func (f dataFile) check(source Source) (problems Problems) {
+	violations := schemas.Config.Check(f.value)
+	settings := schemas.Config.Fields("config")
+	unknown := func(message string, at ...string) {
+		violations = append(violations, schemas.Violation{Path: at, Message: message})
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.value)) {
+		switch {
+		case key == "graph" || key == "tmpolicy":
+			unknown("this name is reserved", key)
+		case key == "config" || source.mentions(key):
+		case slices.Contains(settings, key):
+			unknown("belongs under `config:`", key)
+		case suggest.Hint(key, []string{"config"}) != "":
+			unknown("unknown key"+suggest.Hint(key, []string{"config"}), key)
+		}
+	}
+	config, _ := f.value["config"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if !slices.Contains(settings, key) && !source.mentions(key) {
+			unknown("unknown key, which no rule reads"+suggest.Hint(key, settings), "config", key)
+		}
+	}
+	for _, violation := range violations {
+		problems = append(problems, Problem{f.name, f.lineOf(violation.Path), violation.Error()})
+	}
+	return problems
+}
+
+// mentions reports whether any of the team's rules could be reading a key.
+func (s Source) mentions(key string) bool {
+	use := regexp.MustCompile(`[."]` + regexp.QuoteMeta(key) + `([^\pL\pN_]|$)`)
+	for name, text := range s.Files {
+		if isModule(name) && use.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// lineOf returns the line of the value at a path in data, or of the nearest that holds it.
+func (f dataFile) lineOf(at []string) int {
+	node, line := f.tree.Content[0], 1
+	for _, step := range at[min(len(at), strings.Count(f.name, "/")):] {
+		key, value := childOf(node, step)
+		if value == nil {
+			break
+		}
+		node, line = value, key.Line
+	}
+	return line
+}
+
+func childOf(node *yaml.Node, step string) (key, value *yaml.Node) {
+	if index, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && index < len(node.Content) {
+		return node.Content[index], node.Content[index]
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == step {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,172 @@
+package rules
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	atomicfile "github.com/natefinch/atomic"
+)
+
+const (
+	// ReloadInterval is how stale a policy in use may be. Rereading the folder, unlike watching
+	// it, costs nothing while idle and sees through renames and swapped links.
+	ReloadInterval = 100 * time.Millisecond
+	// A change counts once two reads this far apart agree, so that a save can finish.
+	settleTime     = 20 * time.Millisecond
+	lastGoodFormat = 1
+)
+
+// Folder is a policy folder that follows edits. It is safe for concurrent use.
+type Folder struct {
+	dir      string
+	lastGood string // the file that keeps the last policy that loaded, or ""
+	log      *slog.Logger
+
+	status    atomic.Pointer[Status]
+	checkedAt atomic.Int64
+	reloading sync.Mutex
+	tried     *Source
+}
+
+// Status is what a folder has in force.
+type Status struct {
+	// Policy is the last that loaded, or nil if none ever did.
+	Policy *Policy
+	// Err says why the folder does not load as it stands.
+	Err error
+}
+
+// OpenFolder loads dir, or the built-in defaults if that is "". With a storeDir, the last
+// policy that loaded is kept there, and outlives the process.
+func OpenFolder(dir, storeDir string, log *slog.Logger) *Folder {
+	f := &Folder{dir: dir, log: log.With("policy", dir)}
+	if storeDir != "" && dir != "" {
+		f.lastGood = filepath.Join(storeDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(dir))))
+	}
+	f.status.Store(&Status{})
+	f.Reload()
+	return f
+}
+
+// Status returns what is in force, first rereading the folder if that is due.
+// While one caller compiles an edit, the others go on with the policy before it.
+func (f *Folder) Status() *Status {
+	if f.dir != "" && time.Duration(f.checkedAt.Load())+ReloadInterval < time.Since(processStart) && f.reloading.TryLock() {
+		f.reload()
+		f.reloading.Unlock()
+	}
+	return f.status.Load()
+}
+
+var processStart = time.Now()
+
+// Reload rereads the folder now.
+func (f *Folder) Reload() {
+	f.reloading.Lock()
+	defer f.reloading.Unlock()
+	f.reload()
+}
+
+func (f *Folder) reload() {
+	defer func() { f.checkedAt.Store(int64(time.Since(processStart))) }()
+	before := f.status.Load()
+	source, err := f.read()
+	if err == nil && f.tried != nil && maps.Equal(source.Files, f.tried.Files) {
+		return
+	}
+	if before.Policy != nil && before.Err == nil {
+		time.Sleep(settleTime)
+		again, againErr := f.read()
+		if (err == nil) != (againErr == nil) || !maps.Equal(source.Files, again.Files) {
+			return
+		}
+	}
+
+	var policy *Policy
+	if f.tried = nil; err == nil {
+		f.tried = &source
+		policy, err = Compile(source)
+	}
+	if err != nil {
+		f.keepLastGood(before, err)
+		return
+	}
+	f.log.Info("policy loaded", "revision", policy.Revision)
+	for _, warning := range policy.Warnings {
+		f.log.Warn(warning)
+	}
+	if err := f.saveLastGood(source); err != nil {
+		f.log.Error("cannot store the policy", "error", err)
+	}
+	f.status.Store(&Status{Policy: policy})
+}
+
+func (f *Folder) read() (Source, error) {
+	if f.dir == "" {
+		return Source{}, nil
+	}
+	return ReadFolder(f.dir)
+}
+
+func (f *Folder) keepLastGood(before *Status, cause error) {
+	if before.Err != nil && before.Err.Error() == cause.Error() {
+		return
+	}
+	f.log.Error("policy does not load", "error", cause)
+	policy := before.Policy
+	if policy == nil {
+		var err error
+		if policy, err = f.loadLastGood(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			f.log.Error("the stored policy does not load either", "error", err)
+		}
+	}
+	f.status.Store(&Status{policy, cause})
+}
+
+type storedPolicy struct {
+	Format int    `json:"format"`
+	Source Source `json:"source"`
+}
+
+func (f *Folder) saveLastGood(source Source) error {
+	if f.lastGood == "" {
+		return nil
+	}
+	text, err := json.Marshal(storedPolicy{lastGoodFormat, source}, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	if old, _ := os.ReadFile(f.lastGood); bytes.Equal(old, text) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(f.lastGood), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.WriteFile(f.lastGood, bytes.NewReader(text))
+}
+
+func (f *Folder) loadLastGood() (*Policy, error) {
+	text, err := os.ReadFile(f.lastGood)
+	if err != nil {
+		return nil, err
+	}
+	var stored storedPolicy
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return nil, err
+	}
+	if stored.Format != lastGoodFormat {
+		return nil, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
+	}
+	return Compile(stored.Source)
+}

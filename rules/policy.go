@@ -1,0 +1,134 @@
+// Package rules loads, validates, compiles and reloads a policy folder, and evaluates it.
+package rules
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/policies"
+)
+
+// Policy is a compiled policy folder. It never changes, and is safe for concurrent use.
+type Policy struct {
+	Source   Source
+	Revision string
+	// IdleLife is how long a tree is kept after its last event.
+	IdleLife time.Duration
+	// Warnings are about settings that are valid but costly.
+	Warnings []string
+
+	compiler *ast.Compiler
+	data     ast.Object
+	rules    []*rule
+}
+
+// Compile checks a folder's text and compiles it with the built-in rules. Its error is Problems.
+func Compile(source Source) (*Policy, error) {
+	data, problems := loadData(source)
+	modules, moduleProblems := parseModules(source)
+	if problems = append(problems, moduleProblems...); len(problems) > 0 {
+		return nil, problems.under(source.Dir)
+	}
+	found, problems := findRules(modules)
+	if len(problems) > 0 {
+		return nil, problems.under(source.Dir)
+	}
+	compiler := ast.NewCompiler().WithCapabilities(capabilities())
+	if compiler.Compile(modules); compiler.Failed() {
+		return nil, regoProblems("", compiler.Errors).under(source.Dir)
+	}
+	policy := &Policy{Source: source, Revision: source.Revision(), compiler: compiler, data: data, rules: found}
+	if err := policy.applySetup(); err != nil {
+		return nil, Problems{{File: source.Dir, Message: err.Error()}}
+	}
+	return policy, nil
+}
+
+// capabilities leaves out the built-ins that reach the network, files or the environment.
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	allowed := ast.CapabilitiesForThisVersion()
+	allowed.AllowNet = []string{}
+	allowed.Builtins = slices.DeleteFunc(allowed.Builtins, func(builtin *ast.Builtin) bool {
+		return slices.Contains([]*ast.Builtin{
+			ast.HTTPSend, ast.NetLookupIPAddr, ast.OPARuntime, ast.JSONSchemaVerify, ast.JSONMatchSchema,
+		}, builtin)
+	})
+	return allowed
+})
+
+var builtinModules = sync.OnceValue(func() map[string]*ast.Module {
+	modules := map[string]*ast.Module{}
+	for name, text := range policies.Modules() {
+		name = BuiltinDir + "/" + name
+		module, err := ast.ParseModule(name, text)
+		if err != nil {
+			panic(err)
+		}
+		modules[name] = module
+	}
+	return modules
+})
+
+// parseModules returns the team's modules, and the built-in ones that they do not replace.
+func parseModules(source Source) (map[string]*ast.Module, Problems) {
+	modules := maps.Clone(builtinModules())
+	var problems Problems
+	for _, name := range source.names() {
+		if !isModule(name) {
+			continue
+		}
+		module, err := ast.ParseModule(name, source.Files[name])
+		if err != nil {
+			problems = append(problems, regoProblems(name, err)...)
+			continue
+		}
+		for builtinName, builtin := range builtinModules() {
+			if !builtin.Package.Equal(module.Package) {
+				continue
+			}
+			if !builtin.Package.Path.HasPrefix(rulesPath) {
+				problems = append(problems, problemAt(module.Package.Location, "%s is built in; choose another name", module.Package))
+			}
+			delete(modules, builtinName)
+		}
+		modules[name] = module
+	}
+	return modules, problems
+}
+
+// applySetup asks the policy for the settings that Go acts on.
+func (p *Policy) applySetup() error {
+	var setup struct {
+		DisabledRules []string `json:"disabled_rules"`
+		IdleDays      float64  `json:"idle_days"`
+		Warnings      []string `json:"warnings"`
+	}
+	value, err := p.newRun(nil, nil).query(context.Background(), setupQuery)
+	if err == nil {
+		err = decode(value, &setup)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the config: %w", err)
+	}
+	p.rules = slices.DeleteFunc(p.rules, func(r *rule) bool { return slices.Contains(setup.DisabledRules, r.name) })
+	p.IdleLife = time.Duration(setup.IdleDays * float64(24*time.Hour))
+	p.Warnings = setup.Warnings
+	return nil
+}
+
+// Builtins returns the text of the built-in files that this policy uses, by path below its folder.
+func (p *Policy) Builtins() map[string]string {
+	used := map[string]string{}
+	for name, text := range policies.Modules() {
+		if name = BuiltinDir + "/" + name; p.compiler.Modules[name] != nil {
+			used[name] = text
+		}
+	}
+	return used
+}

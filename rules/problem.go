@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// Problem is a mistake in a policy folder.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitzero"`
+	Message string `json:"message"`
+}
+
+func (p Problem) Error() string {
+	if p.Line == 0 {
+		return fmt.Sprintf("%s: %s", p.File, p.Message)
+	}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+}
+
+// Problems is the error of a policy that does not load.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, problem := range ps {
+		lines[i] = problem.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// under makes the file names start from the policy folder.
+func (ps Problems) under(dir string) Problems {
+	for i := range ps {
+		ps[i].File = filepath.Join(dir, ps[i].File)
+	}
+	return ps
+}
+
+func problemAt(location *ast.Location, format string, args ...any) Problem {
+	problem := Problem{Message: fmt.Sprintf(format, args...)}
+	if location != nil {
+		problem.File, problem.Line = location.File, location.Row
+	}
+	return problem
+}
+
+func regoProblems(file string, err error) (problems Problems) {
+	list, ok := errors.AsType[ast.Errors](err)
+	if !ok {
+		return Problems{{File: file, Message: err.Error()}}
+	}
+	for _, e := range list {
+		problems = append(problems, problemAt(e.Location, "%s", e.Message))
+	}
+	return problems
+}
