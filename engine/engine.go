@@ -1,0 +1,154 @@
+// Package engine is tmpolicy's Go API: an event goes in, and a decision comes out.
+//
+// For each event the engine updates the session graph, asks the policy for its verdict on a
+// snapshot, and commits what the verdict implies, provided that all it read still holds.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/state"
+	"github.com/tmpolicy/tmpolicy/state/sqlite"
+)
+
+const (
+	cachedVerdicts = 8192
+	cachedFolders  = 64
+)
+
+// Options configure an Engine. The zero value runs the built-in defaults in memory.
+type Options struct {
+	// Policy is the folder for trees whose first event names none.
+	Policy string
+	// Home is where the journal and the last good policies are kept. Without it, nothing is stored.
+	Home string
+	// Logger hears of policies that load or fail to. It is never given prompts or arguments.
+	Logger *slog.Logger
+	// OnDecision is called after each decision, on the caller's goroutine.
+	OnDecision func(*Trace)
+	// Now replaces time.Now.
+	Now func() time.Time
+}
+
+// Engine decides events. It is safe for concurrent use.
+type Engine struct {
+	options  Options
+	store    *state.Store
+	folders  *lru.Cache[string, func() *rules.Folder]
+	verdicts *lru.Cache[eventKey, *evaluation]
+	counters counters
+}
+
+// New returns an engine. A policy that does not load is no error here: see PolicyStatus.
+func New(options Options) (*Engine, error) {
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	var err error
+	if options.Policy != "" {
+		if options.Policy, err = filepath.Abs(options.Policy); err != nil {
+			return nil, err
+		}
+	}
+	var journal state.Journal
+	if options.Home != "" {
+		if err := os.MkdirAll(options.Home, 0o700); err != nil {
+			return nil, err
+		}
+		if journal, err = sqlite.Open(filepath.Join(options.Home, "journal.db")); err != nil {
+			return nil, err
+		}
+	}
+	e := &Engine{options: options, store: state.New(journal)}
+	e.counters.totals, e.counters.offered = map[Label]int{}, map[string]bool{}
+	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the sizes are positive
+	e.verdicts, _ = lru.New[eventKey, *evaluation](cachedVerdicts)
+	return e, nil
+}
+
+// Close closes the journal.
+func (e *Engine) Close() error {
+	return e.store.Close()
+}
+
+// folder opens each policy folder once, however many callers want it at the same time.
+func (e *Engine) folder(dir string) *rules.Folder {
+	open, known := e.folders.Get(dir)
+	if !known {
+		open = sync.OnceValue(func() *rules.Folder {
+			storeDir := ""
+			if e.options.Home != "" {
+				storeDir = filepath.Join(e.options.Home, "policies")
+			}
+			return rules.OpenFolder(dir, storeDir, e.options.Logger)
+		})
+		if earlier, raced, _ := e.folders.PeekOrAdd(dir, open); raced {
+			open = earlier
+		}
+	}
+	return open()
+}
+
+// PolicyStatus is what is in force for a policy folder.
+type PolicyStatus struct {
+	// Dir is "" for the built-in defaults.
+	Dir string `json:"dir"`
+	// Revision is "" when no policy has ever loaded, in which case every tool call is denied.
+	Revision string   `json:"revision,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Error says, with file and line, why the folder does not load as it stands.
+	Error string `json:"error,omitempty"`
+}
+
+// Reload rereads a folder, or with "" the engine's own, and returns its status. Edits take
+// effect by themselves within rules.ReloadInterval; this is for callers that cannot wait.
+func (e *Engine) Reload(dir string) PolicyStatus {
+	dir = cmp.Or(dir, e.options.Policy)
+	e.folder(dir).Reload()
+	return e.policyStatus(dir)
+}
+
+// Policies returns the status of each folder in use.
+func (e *Engine) Policies() []PolicyStatus {
+	var all []PolicyStatus
+	for _, dir := range e.folders.Keys() {
+		all = append(all, e.policyStatus(dir))
+	}
+	return all
+}
+
+func (e *Engine) policyStatus(dir string) PolicyStatus {
+	status, report := e.folder(dir).Status(), PolicyStatus{Dir: dir}
+	if status.Policy != nil {
+		report.Revision, report.Warnings = status.Policy.Revision, status.Policy.Warnings
+	}
+	if status.Err != nil {
+		report.Error = status.Err.Error()
+	}
+	return report
+}
+
+// Expire forgets the trees that have been idle for longer than their policy keeps them, and returns how many.
+func (e *Engine) Expire(ctx context.Context) (int, error) {
+	expired, err := e.store.Expire(ctx, e.now())
+	if err != nil {
+		return expired, fmt.Errorf("expiring idle sessions: %w", err)
+	}
+	return expired, nil
+}
+
+// now is in UTC and has no monotonic part, so that it is the same after a trip through the journal.
+func (e *Engine) now() time.Time {
+	return e.options.Now().UTC().Round(0)
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"bytes"
+	jsonv1 "encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/delegation"
+	"github.com/tmpolicy/tmpolicy/schemas"
+)
+
+// Limits on an event as JSON. A 10 MB tool result is real, and may double when escaped.
+const (
+	MaxEventBytes = 64 << 20
+	MaxNesting    = 256
+)
+
+// ErrBadEvent is the cause of every error that is the event's own fault. Such an event changes nothing.
+var ErrBadEvent = errors.New("bad event")
+
+// Type says what happened.
+type Type string
+
+// The types of event.
+const (
+	SessionCreated Type = "session.created"
+	SessionIdle    Type = "session.idle"
+	SessionEnded   Type = "session.ended"
+	SessionDeleted Type = "session.deleted"
+	Prompt         Type = "prompt"
+	Request        Type = "request"
+	Compaction     Type = "compaction"
+	Compacted      Type = "compacted"
+	ToolCall       Type = "tool.call"
+	ToolResult     Type = "tool.result"
+)
+
+// Event is something that happened in a session. schemas/event.schema.json describes its fields.
+type Event struct {
+	Type      Type   `json:"type,omitzero"`
+	Session   string `json:"session,omitzero"`
+	Agent     string `json:"agent,omitzero"`
+	Parent    string `json:"parent,omitzero"`
+	Root      string `json:"root,omitzero"`
+	Host      string `json:"host,omitzero"`
+	Workspace string `json:"workspace,omitzero"`
+	Policy    string `json:"policy,omitzero"`
+
+	Status    string         `json:"status,omitzero"`
+	Text      string         `json:"text,omitzero"`
+	Tools     []string       `json:"tools,omitzero"`
+	Call      string         `json:"call,omitzero"`
+	Tool      string         `json:"tool,omitzero"`
+	Args      jsontext.Value `json:"args,omitzero"`
+	Error     Failure        `json:"error,omitzero"`
+	CannotAsk bool           `json:"cannot_ask,omitzero"`
+
+	// Extra is an object of any other fields, which reach the rules as they are.
+	Extra jsontext.Value `json:",embed"`
+}
+
+// Failure says whether a call failed. In JSON it is a boolean, or the error's text.
+type Failure bool
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *Failure) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		*f = len(text) > len(`""`)
+		return nil
+	}
+	return json.Unmarshal(text, (*bool)(f))
+}
+
+// Hosts cut text at any byte or UTF-16 unit, and that must not cost a decision.
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+// ParseEvent reads an event from JSON. Decide checks the rest of it.
+func ParseEvent(text []byte) (event Event, err error) {
+	if len(text) > MaxEventBytes {
+		return event, fmt.Errorf("%w: it is over %d MiB", ErrBadEvent, MaxEventBytes>>20)
+	}
+	if err = json.Unmarshal(text, &event, lenient); err == nil {
+		return event, nil
+	}
+	// The schema has better words for a field of the wrong type.
+	if _, mistyped := errors.AsType[*json.SemanticError](err); mistyped {
+		if _, invalid := validate(text); invalid != nil {
+			return event, invalid
+		}
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return event, fmt.Errorf("%w: invalid JSON at byte %d%s: %w", ErrBadEvent, syntax.ByteOffset+1, within(syntax.JSONPointer), syntax.Err)
+	}
+	return event, fmt.Errorf("%w: %w", ErrBadEvent, err)
+}
+
+func within(pointer jsontext.Pointer) string {
+	for field := range pointer.Tokens() {
+		return fmt.Sprintf(", in %.64q", field)
+	}
+	return ""
+}
+
+// validate returns an event's fields, if they fit the schema.
+func validate(text []byte) (map[string]any, error) {
+	decoder := jsonv1.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber() // as OPA does, so that large integers stay exact
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadEvent, err)
+	}
+	if nestsDeeper(value, MaxNesting) {
+		return nil, fmt.Errorf("%w: it nests deeper than %d levels", ErrBadEvent, MaxNesting)
+	}
+	if violations := schemas.Event.Check(value); len(violations) > 0 {
+		return nil, fmt.Errorf("%w: %w", ErrBadEvent, violations[0])
+	}
+	return value.(map[string]any), nil
+}
+
+func nestsDeeper(value any, levels int) bool {
+	switch container := value.(type) {
+	case map[string]any:
+		for _, member := range container {
+			if levels == 0 || nestsDeeper(member, levels-1) {
+				return true
+			}
+		}
+	case []any:
+		for _, element := range container {
+			if levels == 0 || nestsDeeper(element, levels-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// callDigest is the same for a call and for its result, when the host repeats the arguments there.
+func (ev *Event) callDigest() string {
+	args := ev.Args.Clone()
+	_ = args.Canonicalize(lenient) // without arguments there is nothing to order
+	return delegation.Digest(ev.Tool + " " + string(args))
+}

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/tmpolicy/tmpolicy/delegation"
+	"github.com/tmpolicy/tmpolicy/state"
+)
+
+// defaultIdleLife holds for a tree whose policy does not load.
+const defaultIdleLife = 30 * 24 * time.Hour
+
+// setting is what the graph adds to an event before the rules see it.
+type setting struct {
+	session, agent, workspace, call string
+	// repeated says that the host has reported this call before.
+	repeated bool
+	scope    state.Scope
+}
+
+// observation puts into the graph what an event says by itself, whatever the policy makes of it.
+type observation struct {
+	engine *Engine
+	tx     *state.Tx
+	event  *Event
+	now    time.Time
+}
+
+func (o observation) record() (setting, error) {
+	ev := o.event
+	session := liveSession(o.tx, ev.Session)
+	if ev.Type == SessionIdle || ev.Type == SessionEnded || ev.Type == SessionDeleted {
+		// Hosts report the end of things that they never started, and those make no node.
+		if session == nil {
+			return setting{session: ev.Session, agent: ev.Agent, workspace: ev.Workspace, call: ev.Call, scope: state.Scope{
+				Workspace: ev.Workspace, Policy: o.policyDir(), Facts: state.Facts,
+			}}, nil
+		}
+	}
+	session, err := o.place(o.introduce(session))
+	if err != nil {
+		return setting{}, err
+	}
+	if session, err = o.advance(session); err != nil {
+		return setting{}, err
+	}
+	root := o.keepAlive(o.tx.Root(session))
+
+	found := setting{
+		session: session.ID, agent: session.Agent, workspace: cmp.Or(ev.Workspace, session.Workspace), call: ev.Call,
+		scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
+	}
+	switch ev.Type {
+	case ToolCall:
+		open := state.Calls.Get(&o.tx.View, session, ev.Call)
+		found.repeated = open != nil && open.Digest == ev.callDigest()
+	case ToolResult:
+		found.call = cmp.Or(ev.Call, o.unnumberedCall(session))
+	case SessionDeleted:
+		o.tx.Delete(o.tx.Session(session.ID))
+	}
+	return found, nil
+}
+
+func (o observation) policyDir() string {
+	return cmp.Or(o.event.Policy, o.engine.options.Policy)
+}
+
+// introduce makes the session if it is new, and notes what the event reveals of it.
+func (o observation) introduce(known *state.Session) *state.Session {
+	ev := o.event
+	if known == nil {
+		known = o.newRoot(ev.Session)
+	}
+	session := *known
+	if strings.TrimSpace(ev.Agent) != "" {
+		session.Agent = ev.Agent
+	}
+	session.Host, session.Workspace = cmp.Or(session.Host, ev.Host), cmp.Or(session.Workspace, ev.Workspace)
+	session.Announced = session.Announced || ev.Type == SessionCreated
+	if session.Started.IsZero() {
+		session.Started = o.now
+		if ev.Type == SessionCreated && ev.Status != "" {
+			session.Status = state.Status(ev.Status)
+		}
+	}
+	if session == *known {
+		return known
+	}
+	o.tx.Put(&session)
+	return &session
+}
+
+// newRoot stores a session with no parent. The marker of a deleted one hands over its children.
+func (o observation) newRoot(id string) *state.Session {
+	if marker := o.tx.Session(id); marker != nil {
+		_, _ = o.tx.Link(marker, nil) // with no parent there is no cycle
+	}
+	session := &state.Session{
+		ID: id, Root: id, Status: state.Running, Host: o.event.Host, Workspace: o.event.Workspace,
+		Created: o.now, Tree: &state.Tree{Policy: o.policyDir()},
+	}
+	o.tx.Put(session)
+	return session
+}
+
+// place links the session to the parent that the event names, and to the spawn that made it.
+func (o observation) place(session *state.Session) (*state.Session, error) {
+	ev := o.event
+	above := ev.Parent
+	if above == "" && session.Parent == "" && ev.Root != ev.Session {
+		above = ev.Root
+	}
+	if above == "" {
+		return session, nil
+	}
+	parent := o.tx.Session(above)
+	if parent == nil {
+		parent = o.newRoot(above)
+		if session.Tree != nil { // the policy was fixed when the child was first seen
+			parent.Tree = session.Tree
+		}
+	}
+	isNewChild, err := session.Parent == "", error(nil)
+	if session.Parent != parent.ID || session.Stray && ev.Parent != "" {
+		if session, err = delegation.Adopt(o.tx, session, parent); err != nil {
+			return nil, err
+		}
+	}
+	if ev.Type == SessionCreated && ev.Call != "" {
+		if session, err = delegation.ConfirmCall(o.tx, session, parent, ev.Call); err != nil {
+			return nil, err
+		}
+	}
+	if isNewChild && session.Spawn == nil && session.Status == state.Running {
+		return delegation.Join(o.tx, session, ev.Parent == "", o.now)
+	}
+	return session, nil
+}
+
+// advance moves the session along its lifecycle.
+func (o observation) advance(session *state.Session) (*state.Session, error) {
+	switch ev := o.event; ev.Type {
+	case Request:
+		return delegation.Reopen(o.tx, session), nil
+	case Prompt:
+		session = delegation.Reopen(o.tx, session)
+		if session.Parent == "" || session.Brief != "" {
+			return session, nil
+		}
+		session = session.Clone()
+		session.Brief = delegation.Digest(ev.Text)
+		o.tx.Put(session)
+		return delegation.ConfirmBrief(o.tx, session, session.Brief)
+	case ToolCall:
+		delegation.ReleaseStale(o.tx, session, o.now)
+		return delegation.Reopen(o.tx, session), nil
+	case SessionIdle:
+		delegation.Idle(o.tx, session, o.now)
+	case SessionEnded:
+		delegation.End(o.tx, session, cmp.Or(state.Status(ev.Status), state.Completed), o.now)
+	case SessionDeleted:
+		delegation.End(o.tx, session, state.Cancelled, o.now)
+	}
+	return o.tx.Session(session.ID), nil
+}
+
+// keepAlive puts off a tree's expiry, by a little more than it must, so that few events write.
+func (o observation) keepAlive(root *state.Session) *state.Session {
+	life := defaultIdleLife
+	if policy := o.engine.folder(root.Tree.Policy).Status().Policy; policy != nil {
+		life = policy.IdleLife
+	}
+	slack := life / 100
+	if left := root.Tree.Expires.Sub(o.now); life <= left && left <= life+2*slack {
+		return root
+	}
+	root = root.Clone()
+	root.Tree.Expires = o.now.Add(life + slack)
+	o.tx.Put(root)
+	return root
+}
+
+func (o observation) unnumberedCall(session *state.Session) string {
+	if o.event.Call != "" || state.Calls.All(&o.tx.View, session) == nil {
+		return ""
+	}
+	digest := ""
+	if o.event.Tool != "" {
+		digest = o.event.callDigest()
+	}
+	return delegation.OldestCall(&o.tx.View, session, digest)
+}

@@ -1,0 +1,224 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tmpolicy/tmpolicy/delegation"
+	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/state"
+)
+
+// Seam describes a request that an adapter is about to edit.
+type Seam struct {
+	// Anchors name the messages so far. A message keeps its anchor until the history is rewritten.
+	Anchors []string
+	// Tail is the anchor after which new advice can go, or "" if none can now.
+	Tail string
+	// Mark, on a compaction, is an anchor that will be gone once the summary replaces the history.
+	// It defaults to the first.
+	Mark string
+	// Summary returns the text that opens the history, when that may be a summary. It may be nil.
+	Summary func() string
+
+	// ToolsOnly is for tools that are offered apart from the request's text.
+	ToolsOnly bool
+	// Remote says that the provider keeps the history, and with it any advice, once sent.
+	Remote bool
+	// Proxied says that the adapter cannot refuse calls itself.
+	Proxied bool
+	// Preview is for a request that will not be answered, such as a token count. It fixes and uses up nothing.
+	Preview bool
+}
+
+// Edits are what to do to a request. They only ever append to what the conversation has been sent.
+type Edits struct {
+	Remove []rules.Removal
+	Notes  []rules.Text
+	Keep   []rules.Text
+	// Advice holds all that was ever placed in this history, each to go after its anchor.
+	Advice []state.Placed
+	// Fresh is the advice that is being sent for the first time.
+	Fresh  []rules.Text
+	Errors []rules.Error
+	// Agent is the session's, for counting. Ungated says that nothing will refuse this session's calls.
+	Agent   string
+	Ungated bool
+}
+
+// Plan is Decide for a request or a compaction that the adapter can edit. The policy's present
+// verdict may differ from one request to the next, but a conversation's prefix must not: so a
+// tool's fate and the notes are fixed when first sent, and what falls due later comes as advice.
+func (e *Engine) Plan(ctx context.Context, event Event, seam Seam) (edits Edits, err error) {
+	if err := e.noticeCompaction(ctx, event, seam); err != nil {
+		return edits, err
+	}
+	_, err = e.decide(ctx, &event, func(tx *state.Tx, session *state.Session, decision *Decision) {
+		talk := conversationOf(tx, session)
+		edits = Edits{Keep: decision.Keep, Errors: decision.Errors, Agent: session.Agent}
+		if !seam.Proxied {
+			markGated(tx, session)
+		}
+		edits.Ungated = !tx.Root(tx.Session(session.ID)).Tree.Gated
+		edits.Remove = talk.fixTools(event.Tools, decision.Remove, edits.Ungated)
+		if talk.isAnothers(seam) {
+			edits.Keep = nil
+			return
+		}
+		if !seam.ToolsOnly {
+			talk.Proxied = seam.Proxied
+			edits.Notes = talk.fixNotes(decision.Notes)
+			if event.Type == Request && seam.Tail != "" && !seam.Preview {
+				decision.Advice = append(talk.untold(decision.Notes, anyText), takeAdvice(tx, session, anyText)...)
+			}
+			talk.place(&edits, decision.Advice, seam)
+		}
+		if len(seam.Anchors) > 0 && !seam.Remote {
+			talk.Opening = seam.Anchors[0]
+		}
+		if event.Type == Compaction {
+			talk.Compacting = cmp.Or(seam.Mark, talk.Opening)
+		}
+		if !seam.Preview {
+			state.Conversations.Put(tx, session, "", &talk.Conversation)
+		}
+	})
+	return edits, err
+}
+
+// noticeCompaction sends `compacted` when a summary has replaced the history. Hosts tell of that
+// late or never, and the prefix may change at this request and no later one.
+func (e *Engine) noticeCompaction(ctx context.Context, event Event, seam Seam) error {
+	if len(seam.Anchors) == 0 || seam.Preview {
+		return nil
+	}
+	stored, err := e.conversation(ctx, event.Session)
+	if err != nil || stored == nil {
+		return err
+	}
+	if talk := (conversation{*stored}); talk.Compacting == "" || talk.isAnothers(seam) || slices.Contains(seam.Anchors, talk.Compacting) {
+		return nil
+	}
+	event.Type, event.Tools = Compacted, nil
+	if seam.Summary != nil {
+		event.Text = seam.Summary()
+	}
+	_, err = e.decide(ctx, &event, func(tx *state.Tx, session *state.Session, _ *Decision) {
+		placed := slices.DeleteFunc(slices.Clone(conversationOf(tx, session).Placed), func(p state.Placed) bool {
+			return !slices.Contains(seam.Anchors, p.Anchor)
+		})
+		state.Conversations.Put(tx, session, "", &state.Conversation{Agent: session.Agent, Placed: placed})
+	})
+	return err
+}
+
+func (e *Engine) conversation(ctx context.Context, id string) (stored *state.Conversation, err error) {
+	err = e.store.Update(ctx, func(tx *state.Tx) error {
+		if session := liveSession(tx, id); session != nil {
+			stored = state.Conversations.Get(&tx.View, session, "")
+		}
+		return nil
+	})
+	return stored, err
+}
+
+// conversation is a shallow copy of a stored one, so its methods copy a slice or map before they change it.
+type conversation struct{ state.Conversation }
+
+// conversationOf starts afresh after a change of agent. An agent named late is no change.
+func conversationOf(tx *state.Tx, session *state.Session) *conversation {
+	talk := &conversation{}
+	if stored := state.Conversations.Get(&tx.View, session, ""); stored != nil {
+		talk.Conversation = *stored
+	}
+	if talk.Agent != "" && !strings.EqualFold(strings.TrimSpace(talk.Agent), strings.TrimSpace(session.Agent)) {
+		talk.Conversation = state.Conversation{Placed: talk.Placed, Compacting: talk.Compacting}
+	}
+	talk.Agent = session.Agent
+	return talk
+}
+
+// isAnothers reports whether a proxy is looking at a request that a plugin has edited already.
+func (c *conversation) isAnothers(seam Seam) bool {
+	return seam.Proxied && c.Edited && !c.Proxied
+}
+
+// fixTools returns the offered tools that are to go. A tool denied after it was offered stays,
+// and its calls are refused, unless nothing can refuse them.
+func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungated bool) (remove []rules.Removal) {
+	added := map[string]state.Removal{}
+	for _, removal := range denied {
+		_, gone := c.Removed[removal.Tool]
+		if _, kept := slices.BinarySearch(c.Kept, removal.Tool); !gone && (!kept || ungated) {
+			added[removal.Tool] = state.Removal{Rule: removal.Rule, Reason: removal.Reason}
+		}
+	}
+	if len(added) > 0 {
+		maps.Copy(added, c.Removed)
+		c.Removed = added
+	}
+	var fresh []string
+	for _, tool := range offered {
+		if why, gone := c.Removed[tool]; gone {
+			remove = append(remove, rules.Removal{Tool: tool, Rule: why.Rule, Reason: why.Reason})
+		} else if _, kept := slices.BinarySearch(c.Kept, tool); !kept {
+			fresh = append(fresh, tool)
+		}
+	}
+	if fresh != nil {
+		c.Kept = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Kept, fresh))))
+	}
+	return remove
+}
+
+// fixNotes returns the notes of the system prompt: those of the first request, less any that a hook had delivered.
+func (c *conversation) fixNotes(notes []rules.Text) (fixed []rules.Text) {
+	if !c.Edited {
+		c.Edited = true
+		for _, note := range notes {
+			if !slices.Contains(c.Told, noteDigest(note)) {
+				c.Notes = append(c.Notes, state.Text(note))
+			}
+		}
+	}
+	for _, note := range c.Notes {
+		fixed = append(fixed, rules.Text(note))
+	}
+	return fixed
+}
+
+// untold hands out, as far as they fit, the notes that the model has not had.
+func (c *conversation) untold(notes []rules.Text, fits func(rules.Text) bool) (due []rules.Text) {
+	for _, note := range notes {
+		if slices.Contains(c.Notes, state.Text(note)) {
+			continue
+		}
+		if digest := noteDigest(note); !slices.Contains(c.Told, digest) && fits(note) {
+			c.Told = append(slices.Clip(c.Told), digest)
+			due = append(due, note)
+		}
+	}
+	return due
+}
+
+func (c *conversation) place(edits *Edits, fresh []rules.Text, seam Seam) {
+	placed := slices.Clip(c.Placed)
+	for _, advice := range fresh {
+		if advice.Placement == "system" {
+			edits.Notes = append(edits.Notes, advice)
+		} else {
+			placed = append(placed, state.Placed{Anchor: seam.Tail, Text: advice.Text})
+		}
+	}
+	if !seam.Remote {
+		c.Placed = placed
+	}
+	edits.Advice, edits.Fresh = slices.Clone(placed), fresh
+}
+
+func noteDigest(note rules.Text) string {
+	return delegation.Digest(note.Rule + "\x00" + note.ID + "\x00" + note.Text)[:16]
+}

@@ -1,0 +1,141 @@
+package state
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Table is a kind of row that belongs to a session, and goes with it. Stored rows never change.
+type Table[T any] string
+
+// The tables. Their names are part of the journal's format.
+var (
+	Facts         = newTable[Fact]("fact")
+	Calls         = newTable[Call]("call")
+	Queues        = newTable[Queue]("advice")
+	Conversations = newTable[Conversation]("conversation")
+)
+
+// Fact is something that a rule remembered, under its key.
+type Fact struct {
+	Value jsontext.Value `json:"value"`
+}
+
+// Call is a delegation that has had no result yet, under its call id.
+type Call struct {
+	ID   string    `json:"id"`
+	Kind string    `json:"kind"`
+	At   time.Time `json:"at"`
+	// Digest of the tool and its arguments: it tells a repeat, and finds the call where hosts give no ids.
+	Digest     string `json:"digest"`
+	Background bool   `json:"background,omitzero"`
+	// Target is what the call named, and Child the session that this means, if any.
+	Target string `json:"target,omitempty"`
+	Child  string `json:"child,omitempty"`
+	// Opened says that the call made Child. Otherwise Before is Child's status before the call.
+	Opened bool   `json:"opened,omitzero"`
+	Before Status `json:"before,omitempty"`
+}
+
+// Queue is a session's advice that has not been handed out. There is one, under the empty key.
+type Queue struct {
+	Items []Queued `json:"items"`
+}
+
+// Queued is one piece of advice, with the call that raised it, if any.
+type Queued struct {
+	Text
+	Call string `json:"call,omitempty"`
+}
+
+// Text is something that a rule has to say to a model.
+type Text struct {
+	ID        string `json:"id"`
+	Text      string `json:"text"`
+	Rule      string `json:"rule"`
+	Placement string `json:"placement,omitempty"`
+}
+
+// Conversation is what a session's model has been sent. There is one, under the empty key.
+type Conversation struct {
+	Agent string `json:"agent,omitempty"`
+	// Edited says that an adapter edits the session's requests, and has fixed their Notes.
+	Edited bool `json:"edited,omitzero"`
+	// Proxied says that this adapter is the proxy.
+	Proxied bool   `json:"proxied,omitzero"`
+	Notes   []Text `json:"notes,omitempty"`
+	// Kept and Removed hold the fate of each tool offered so far. Kept is sorted.
+	Kept    []string           `json:"kept,omitempty"`
+	Removed map[string]Removal `json:"removed,omitempty"`
+	// Told holds digests of the notes that arrived some other way than in the system prompt.
+	Told   []string `json:"told,omitempty"`
+	Placed []Placed `json:"placed,omitempty"`
+	// Opening is the anchor of the first message, and Compacting that of one that a compaction under way will replace.
+	Opening    string `json:"opening,omitempty"`
+	Compacting string `json:"compacting,omitempty"`
+}
+
+// Removal is why a tool was taken away.
+type Removal struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+// Placed is advice that the host knows nothing of, so it must be put back in every request.
+type Placed struct {
+	Anchor string `json:"anchor"`
+	Text   string `json:"text"`
+}
+
+type row struct {
+	session, kind, key string
+	value              any
+}
+
+var rowDecoders = map[string]func([]byte) (any, error){}
+
+func newTable[T any](kind string) Table[T] {
+	rowDecoders[kind] = func(text []byte) (any, error) {
+		value := new(T)
+		return value, json.Unmarshal(text, value)
+	}
+	return Table[T](kind)
+}
+
+// Get returns a session's row, or nil.
+func (t Table[T]) Get(v *View, owner *Session, key string) *T {
+	if found, ok := v.first(rowTable, byID, owner.ID, string(t), key).(*row); ok {
+		return found.value.(*T)
+	}
+	return nil
+}
+
+// All returns a session's rows by key.
+func (t Table[T]) All(v *View, owner *Session) map[string]*T {
+	rows := collect[*row](v, rowTable, byOwner, owner.ID, string(t))
+	if len(rows) == 0 {
+		return nil
+	}
+	values := make(map[string]*T, len(rows))
+	for _, found := range rows {
+		values[found.key] = found.value.(*T)
+	}
+	return values
+}
+
+// Put stores a row. Storing what is there already changes nothing, and so wakes no cache.
+func (t Table[T]) Put(tx *Tx, owner *Session, key string, value *T) {
+	if !reflect.DeepEqual(t.Get(&tx.View, owner, key), value) {
+		tx.insert(rowTable, &row{owner.ID, string(t), key, value})
+	}
+}
+
+// Delete removes a row, if it is there.
+func (t Table[T]) Delete(tx *Tx, owner *Session, key string) {
+	if found := tx.first(rowTable, byID, owner.ID, string(t), key); found != nil {
+		tx.delete(rowTable, found)
+	}
+}

@@ -1,0 +1,214 @@
+// Package state holds the session graph in go-memdb, and the journal that makes it durable.
+//
+// The journal is the truth, and memory a view of it: a tree is loaded when it is first asked for,
+// and a change shows in memory only once the journal has it.
+package state
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-memdb"
+)
+
+// Store is the session graph. It is safe for concurrent use.
+type Store struct {
+	db      *memdb.MemDB
+	journal Journal
+	// index counts commits.
+	index atomic.Uint64
+	// Writers of one tree take turns; writers of different trees wait for the journal together.
+	stripes [256]stripe
+	seed    maphash.Seed
+}
+
+type stripe struct {
+	sync.Mutex
+	committed uint64 // the index of the last commit under this lock
+}
+
+// New returns a store on a journal. With a nil journal it lives in memory alone.
+func New(journal Journal) *Store {
+	return &Store{db: newDB(), journal: journal, seed: maphash.MakeSeed()}
+}
+
+// Close closes the journal.
+func (s *Store) Close() error {
+	if s.journal == nil {
+		return nil
+	}
+	return s.journal.Close()
+}
+
+// View returns a snapshot of the trees that are loaded.
+func (s *Store) View() *View {
+	return &View{txn: s.db.Txn(false)}
+}
+
+// Update runs change and commits its writes atomically, unless it fails. It takes no lock
+// if change writes nothing. It runs change again whenever what that read was out of date.
+func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	var held []int
+	defer func() { s.unlock(held) }()
+	for {
+		index := s.index.Load()
+		tx := &Tx{View: View{txn: s.db.Snapshot().Txn(true)}}
+		tx.txn.TrackChanges()
+		changeErr := change(tx)
+
+		absent, err := s.locate(ctx, tx.missing)
+		if err != nil {
+			return err
+		}
+		if len(absent) > 0 {
+			held = s.unlock(held)
+			if err := s.load(ctx, absent); err != nil {
+				return err
+			}
+			continue
+		}
+		changes := tx.txn.Changes()
+		if changeErr != nil || len(changes) == 0 {
+			return changeErr
+		}
+
+		needed := s.stripesOf(tx)
+		if slices.ContainsFunc(needed, func(i int) bool { return !slices.Contains(held, i) }) {
+			s.unlock(held)
+			held = s.lock(needed)
+		}
+		if !slices.ContainsFunc(held, func(i int) bool { return s.stripes[i].committed > index }) {
+			return s.commit(ctx, tx, changes, held)
+		}
+	}
+}
+
+func (s *Store) commit(ctx context.Context, tx *Tx, changes memdb.Changes, held []int) error {
+	if s.journal != nil {
+		records, err := recordsOf(tx, changes)
+		if err == nil {
+			err = s.journal.Append(ctx, records)
+		}
+		if err != nil {
+			return fmt.Errorf("writing the journal: %w", err)
+		}
+	}
+	s.publish(changes, held)
+	return nil
+}
+
+func (s *Store) publish(changes memdb.Changes, held []int) {
+	txn := s.db.Txn(true)
+	for _, change := range changes {
+		if change.Deleted() {
+			must(txn.Delete(change.Table, change.Before))
+		} else {
+			must(txn.Insert(change.Table, change.After))
+		}
+	}
+	txn.Commit()
+	index := s.index.Add(1)
+	for _, i := range held {
+		s.stripes[i].committed = index
+	}
+}
+
+// stripesOf covers the trees that a transaction saw, and the ids that it found free.
+func (s *Store) stripesOf(tx *Tx) (stripes []int) {
+	if tx.exclusive {
+		for i := range s.stripes {
+			stripes = append(stripes, i)
+		}
+		return stripes
+	}
+	for _, name := range slices.Concat(tx.trees, tx.missing) {
+		stripes = append(stripes, s.stripeOf(name))
+	}
+	slices.Sort(stripes)
+	return slices.Compact(stripes)
+}
+
+func (s *Store) stripeOf(name string) int {
+	return int(maphash.String(s.seed, name) % uint64(len(s.stripes)))
+}
+
+func (s *Store) lock(sorted []int) []int {
+	for _, i := range sorted {
+		s.stripes[i].Lock()
+	}
+	return sorted
+}
+
+func (s *Store) unlock(held []int) (none []int) {
+	for _, i := range held {
+		s.stripes[i].Unlock()
+	}
+	return nil
+}
+
+// Sessions returns every stored session, tree by tree, each parent before its children,
+// and the view that they are from.
+func (s *Store) Sessions(ctx context.Context) ([]*Session, *View, error) {
+	if _, err := s.loadAll(ctx, Filter{}); err != nil {
+		return nil, nil, err
+	}
+	view := s.View()
+	var sessions []*Session
+	var add func(*Session)
+	add = func(session *Session) {
+		if session.Status != Deleted {
+			sessions = append(sessions, session)
+		}
+		for _, child := range view.Children(session) {
+			add(child)
+		}
+	}
+	for _, root := range oldestFirst(view.roots()) {
+		add(root)
+	}
+	return sessions, view, nil
+}
+
+func (v *View) roots() []*Session {
+	return slices.DeleteFunc(collect[*Session](v, sessionTable, byID), func(s *Session) bool { return s.Parent != "" })
+}
+
+// Expire deletes the trees whose time ran out before now, and returns how many.
+func (s *Store) Expire(ctx context.Context, now time.Time) (expired int, err error) {
+	if _, err := s.loadAll(ctx, Filter{ExpiresBefore: now}); err != nil {
+		return 0, err
+	}
+	isDue := func(root *Session) bool { return root != nil && root.Tree != nil && root.Tree.Expires.Before(now) }
+	for _, listed := range s.View().roots() {
+		if !isDue(listed) {
+			continue
+		}
+		var due bool
+		err := s.Update(ctx, func(tx *Tx) error {
+			root := tx.Session(listed.ID)
+			if due = isDue(root); due {
+				tx.deleteTree(root)
+			}
+			return nil
+		})
+		if err != nil {
+			return expired, err
+		}
+		if due {
+			expired++
+		}
+	}
+	return expired, nil
+}
+
+func (tx *Tx) deleteTree(root *Session) {
+	for _, session := range append(tx.Descendants(root), root) {
+		tx.deleteRows(session)
+		tx.delete(sessionTable, session)
+	}
+}
