@@ -98,6 +98,25 @@ func TestResume(t *testing.T) {
 	}
 }
 
+func TestManualCompaction(t *testing.T) {
+	for _, host := range []hosts.Host{hosts.ClaudeCode, hosts.Copilot, hosts.CopilotResponses, hosts.CopilotMessages} {
+		t.Run(host.Name, func(t *testing.T) {
+			t.Parallel()
+			server := model.Start(t)
+			box := hosts.New(t, host, server.URL, hosts.Options{})
+			server.Play(model.Conversations{"lead": {model.Do(box.Shell("ls")), model.Say("Listed.")}})
+
+			box.Run("[[lead]] Start.")
+			box.Resume("/compact")
+			box.Resume("Go on.")
+
+			if used := lastTurn(t, server, "lead").Compactions; used != 1 {
+				t.Errorf("%d summaries used, want one", used)
+			}
+		})
+	}
+}
+
 func TestWorkspaceHooksAreTrusted(t *testing.T) {
 	const claudeStyle = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo ran >> ~/log"}]}]}}`
 	const copilotStyle = `{"version": 1, "hooks": {"userPromptSubmitted": [{"type": "command", "bash": "echo ran >> ~/log"}]}}`

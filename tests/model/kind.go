@@ -61,6 +61,12 @@ func (r *Request) isCodexSummarizer() bool {
 	return gjson.Get(r.Header.Get("x-codex-turn-metadata"), "request_kind").Str == "compaction"
 }
 
+// isToollessCodexSummarizer recognizes Codex with a model it does not know. It empties the summarizer's
+// tools but leaves tool_choice and the history's calls, so it is excused from the rules about those.
+func (r *Request) isToollessCodexSummarizer() bool {
+	return r.isCodexSummarizer() && len(r.Tools) == 0
+}
+
 // isTranscriptSummarizer recognizes OpenCode v1, which quotes the whole history in one message.
 func (r *Request) isTranscriptSummarizer() bool {
 	return len(r.Tools) == 0 && len(r.Messages) == 1 && strings.Contains(r.lastPrompt(), "<conversation>")

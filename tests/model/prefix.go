@@ -1,7 +1,9 @@
 package model
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,16 +15,31 @@ import (
 // same messages with any number added. Key order, cache markers, tool_choice, deferred tools that nothing
 // has referred to, and whether a text is a string or a single block make no difference.
 //
-// A summarizer's request may also leave out the newest messages, as hosts keep those verbatim.
+// A summarizer's request may also leave out the newest messages, as hosts keep those verbatim,
+// and may differ in the ways in which the host that sent it makes it differ.
 func Extends(before, after *Request) error {
-	if err := same("system block", systemBlocks(before), systemBlocks(after)); err != nil {
-		return err
+	if after.isTranscriptSummarizer() {
+		return nil // OpenCode v1 shares nothing between a conversation and its summarizer.
+	}
+	return errors.Join(sameSystem(before, after), sameTools(before, after), extendsHistory(before, after))
+}
+
+var copilotSessionContext = regexp.MustCompile(`(?s)<session_context>.*?</session_context>\s*`)
+
+func sameSystem(before, after *Request) error {
+	// Copilot leaves this one section out when a resumed session starts with /compact.
+	if after.Kind == Compaction && copilotSessionContext.ReplaceAllString(before.System, "") == after.System {
+		return nil
+	}
+	return same("system block", systemBlocks(before), systemBlocks(after))
+}
+
+func sameTools(before, after *Request) error {
+	if after.isToollessCodexSummarizer() {
+		return nil
 	}
 	referenced := before.referencedTools()
-	if err := same("tool", loadedTools(before, referenced), loadedTools(after, referenced)); err != nil {
-		return err
-	}
-	return extendsHistory(before, after)
+	return same("tool", loadedTools(before, referenced), loadedTools(after, referenced))
 }
 
 func extendsHistory(before, after *Request) error {
@@ -88,8 +105,10 @@ func simplify(value any) any {
 		}
 	case map[string]any:
 		delete(value, "cache_control")
+		// When Copilot resumes a session, it adds a private field and drops a null one.
+		delete(value, "__copilotMessageSource")
 		if value["refusal"] == nil {
-			delete(value, "refusal") // Copilot sends a null one until the session is resumed.
+			delete(value, "refusal")
 		}
 		if content, ok := value["content"]; ok {
 			value["content"] = simplify(content)
@@ -118,8 +137,6 @@ func (p *prefix) accept(r *Request) error {
 	var err error
 	switch {
 	case p.last == nil:
-	case r.isTranscriptSummarizer(), r.isCodexSummarizer():
-		// These hosts give up the prefix themselves: they send their summarizer no tools.
 	case r.Kind == Turn && p.summarized && extendsHistory(p.last, r) != nil:
 		// Not always the very next turn: Copilot carries on while the summary is being written.
 		p.summarized = false

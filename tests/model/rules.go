@@ -35,7 +35,7 @@ func toolChoice(r *Request) error {
 		if choice.Type == gjson.Null {
 			continue
 		}
-		if len(r.Tools) == 0 && !r.isCodexSummarizer() { // Codex drops the tools and leaves "auto".
+		if len(r.Tools) == 0 && !r.isToollessCodexSummarizer() {
 			return fmt.Errorf("%s is set but there are no tools", field)
 		}
 		named := slices.Concat(toolNames(choice.Get("tools")), toolNames(choice.Get("allowed_tools.tools")))
@@ -59,7 +59,7 @@ func chatToolFields(r *Request) error {
 }
 
 func historyHasTools(r *Request) error {
-	if len(r.Tools) > 0 || r.isCodexSummarizer() { // Codex drops the tools and leaves the calls.
+	if len(r.Tools) > 0 || r.isToollessCodexSummarizer() {
 		return nil
 	}
 	if slices.ContainsFunc(r.Messages, func(m Message) bool { return len(m.Calls) > 0 }) {
