@@ -1,0 +1,36 @@
+// Package codex translates Codex's hooks, which follow Claude Code's protocol.
+package codex
+
+import (
+	"context"
+
+	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+)
+
+var hooks = func() claudecode.Hooks {
+	hooks := claudecode.Shared()
+	hooks["PreToolUse"] = gate
+	hooks["PostCompact"] = afterCompaction
+	return hooks
+}()
+
+// Handle is a hook.Handler.
+func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
+	return hooks.Handle(ctx, call)
+}
+
+// gate never asks, since Codex would let the call run.
+func gate(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
+	call := t.ToolEvent()
+	call.CannotAsk = true
+	return t.Session.Gate(ctx, call)
+}
+
+// afterCompaction restates the lines: no hook reaches the summarizer, or shows its summary.
+func afterCompaction(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
+	if handles, err := t.Session.HandlesCompaction(ctx); !handles {
+		return nil, err
+	}
+	return nil, t.Session.Restate(ctx)
+}

@@ -1,0 +1,130 @@
+// Package copilot translates the hooks of GitHub Copilot CLI.
+package copilot
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/engine"
+)
+
+type payload struct {
+	// In a subagent's start and stop, SessionID may be an id seen nowhere else.
+	SessionID     string `json:"sessionId"`
+	AgentID       string `json:"agentId"`
+	AgentType     string `json:"agentType"`
+	ParentAgentID string `json:"parentAgentId"`
+	Cwd           string `json:"cwd"`
+
+	Prompt     hook.Text `json:"prompt"`
+	ToolName   string    `json:"toolName"`
+	ToolArgs   hook.Text `json:"toolArgs"`
+	ToolResult struct {
+		Type hook.Text `json:"resultType"`
+		Text hook.Text `json:"textResultForLlm"`
+	} `json:"toolResult"`
+	Error hook.Text `json:"error"`
+}
+
+type turn struct {
+	payload
+	call    *hook.Call
+	session *hook.Session
+}
+
+var hooks = map[string]func(context.Context, *turn) ([]byte, error){
+	"sessionStart":        start,
+	"subagentStart":       start,
+	"userPromptSubmitted": prompt,
+	"preToolUse":          func(ctx context.Context, t *turn) ([]byte, error) { return t.session.Gate(ctx, t.toolEvent()) },
+	"postToolUse":         result,
+	"postToolUseFailure":  result,
+	"preCompact":          compact,
+	"agentStop":           tell(engine.SessionIdle),
+	"subagentStop":        stop,
+	"sessionEnd":          tell(engine.SessionEnded),
+}
+
+// Handle is a hook.Handler.
+func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
+	handle, known := hooks[call.Name]
+	if !known {
+		return nil, nil
+	}
+	t := &turn{call: call}
+	if err := call.Decode(&t.payload); err != nil {
+		return nil, err
+	}
+	call.Workspace = cmp.Or(t.Cwd, call.Workspace)
+	t.session = call.Session(cmp.Or(t.AgentID, t.SessionID))
+	t.session.Identity.Agent, t.session.Identity.Parent = t.AgentType, t.ParentAgentID
+	if t.AgentID == "" && call.Name != "subagentStop" && call.Name != "sessionEnd" {
+		if err := t.session.AnnounceLead(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return handle(ctx, t)
+}
+
+// toolEvent has no call id: the engine pairs a result with its call by tool and arguments.
+func (t *turn) toolEvent() engine.Event {
+	// The arguments are an object, an object in a string, or a patch's bare text.
+	args := jsontext.Value(t.ToolArgs)
+	if args.Kind() != '{' || !args.IsValid(jsontext.AllowInvalidUTF8(true)) {
+		args, _ = jsontext.AppendQuote(nil, t.ToolArgs) // it only objects to bad UTF-8, which it replaces
+	}
+	return engine.Event{Tool: t.ToolName, Args: args}
+}
+
+// then sends an event, and answers with whatever text is due.
+func (t *turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
+	if err := t.session.Send(ctx, event); err != nil {
+		return nil, err
+	}
+	text, err := t.session.Collect(ctx)
+	if text == "" {
+		return nil, err
+	}
+	return json.Marshal(map[string]string{"additionalContext": text})
+}
+
+func tell(what engine.Type) func(context.Context, *turn) ([]byte, error) {
+	return func(ctx context.Context, t *turn) ([]byte, error) {
+		return nil, t.session.Send(ctx, engine.Event{Type: what})
+	}
+}
+
+func start(ctx context.Context, t *turn) ([]byte, error) {
+	return t.then(ctx, engine.Event{Type: engine.SessionCreated})
+}
+
+func prompt(ctx context.Context, t *turn) ([]byte, error) {
+	return t.then(ctx, engine.Event{Type: engine.Prompt, Text: string(t.Prompt)})
+}
+
+func result(ctx context.Context, t *turn) ([]byte, error) {
+	event := t.toolEvent()
+	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResult.Text, t.Error))
+	event.Error = t.call.Name == "postToolUseFailure" || t.ToolResult.Type == "failure" || t.ToolResult.Type == "denied"
+	return t.then(ctx, event)
+}
+
+// stop must not end the lead, whose id is all that a malformed stop carries.
+func stop(ctx context.Context, t *turn) ([]byte, error) {
+	if t.AgentID == "" {
+		return nil, nil
+	}
+	return nil, t.session.Send(ctx, engine.Event{Type: engine.SessionEnded})
+}
+
+// compact restates the lines: the host ignores this hook's output, and fires none afterwards.
+func compact(ctx context.Context, t *turn) ([]byte, error) {
+	if handles, err := t.session.HandlesCompaction(ctx); !handles {
+		return nil, err
+	}
+	return nil, t.session.Restate(ctx)
+}

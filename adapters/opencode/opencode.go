@@ -1,0 +1,69 @@
+// Package opencode translates what the plugin forwards from OpenCode, v2 and v1.
+// The payloads are the host's own, cut down to the fields that are read here.
+package opencode
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+)
+
+//go:embed plugin.js
+var plugin []byte
+
+// Plugin returns the plugin's text, set to run a hook client: a program and its first arguments.
+func Plugin(client []string) ([]byte, error) {
+	command, err := json.Marshal(client)
+	return bytes.Replace(plugin, []byte(`= ["tmpolicy", "hook"]`), append([]byte("= "), command...), 1), err
+}
+
+var hooks = map[string]hook.Handler{
+	"setup.session.list":  hydrate,
+	"session.get":         lookedUp,
+	"event":               event,
+	"tool.execute.before": beforeTool,
+	"tool.execute.after":  afterTool,
+	"applied":             applied,
+
+	// v2
+	"session.prompt":     promptV2,
+	"session.context":    requestV2,
+	"session.compaction": requestV2,
+	"tool.list":          codeMode,
+
+	// v1
+	"chat.message":                         promptV1,
+	"experimental.chat.messages.transform": requestV1,
+	"experimental.session.compacting":      compactionV1,
+	"tool.offered":                         offeredV1,
+}
+
+// Handle is a hook.Handler.
+func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
+	if handle, known := hooks[call.Name]; known {
+		return handle(ctx, call)
+	}
+	return nil, nil
+}
+
+type part struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func textOf(parts []part) string {
+	var all bytes.Buffer
+	for _, p := range parts {
+		if p.Type == "text" && p.Text != "" {
+			if all.Len() > 0 {
+				all.WriteByte('\n')
+			}
+			all.WriteString(p.Text)
+		}
+	}
+	return all.String()
+}

@@ -1,0 +1,208 @@
+package opencode
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/rules"
+)
+
+// edits is what the plugin is to do to a request.
+type edits struct {
+	// Remove gives each tool's rule.
+	Remove map[string]string `json:"remove"`
+	Notes  string            `json:"notes,omitempty"`
+	Keep   string            `json:"keep,omitempty"`
+	// Insert runs from the end backwards, so that each index holds. The indexes are good for
+	// as long as the history starts with the message Opening.
+	Insert  []insertion `json:"insert"`
+	Opening string      `json:"opening"`
+	// Receipt comes back in `applied`, once the edits are made.
+	Receipt receipt `json:"receipt"`
+}
+
+type insertion struct {
+	At   int    `json:"at"`
+	Text string `json:"text"`
+}
+
+// receipt lists the rule behind each text.
+type receipt struct {
+	Session string   `json:"session"`
+	Agent   string   `json:"agent"`
+	Notes   []string `json:"notes,omitempty"`
+	Keep    []string `json:"keep,omitempty"`
+	Advice  []string `json:"advice,omitempty"`
+}
+
+func plan(ctx context.Context, call *hook.Call, event engine.Event, seam engine.Seam) ([]byte, error) {
+	var reply edits
+	if count := len(seam.Anchors); count > 0 {
+		reply.Opening, seam.Tail = seam.Anchors[0], seam.Anchors[count-1]
+	}
+	planned, err := call.Engine.Plan(ctx, event, seam)
+	if err != nil {
+		return nil, err
+	}
+	reply.Remove = map[string]string{}
+	for _, removal := range planned.Remove {
+		reply.Remove[removal.Tool] = removal.Rule
+	}
+	reply.Notes, reply.Keep = strings.Join(hook.Texts(planned.Notes), "\n\n"), hook.KeepText(planned.Keep)
+	for _, advice := range slices.Backward(planned.Advice) {
+		if i := slices.Index(seam.Anchors, advice.Anchor); i >= 0 {
+			reply.Insert = append(reply.Insert, insertion{i + 1, advice.Text})
+		}
+	}
+	slices.SortStableFunc(reply.Insert, func(a, b insertion) int { return b.At - a.At })
+	reply.Receipt = receipt{event.Session, planned.Agent, rulesOf(planned.Notes), rulesOf(planned.Keep), rulesOf(planned.Fresh)}
+	return json.Marshal(reply)
+}
+
+func rulesOf(texts []rules.Text) (names []string) {
+	for _, text := range texts {
+		names = append(names, text.Rule)
+	}
+	return names
+}
+
+func textsBy(names []string) (texts []rules.Text) {
+	for _, name := range names {
+		texts = append(texts, rules.Text{Rule: name})
+	}
+	return texts
+}
+
+func applied(_ context.Context, call *hook.Call) ([]byte, error) {
+	var done struct {
+		Receipt receipt `json:"receipt"`
+		Removed []struct {
+			Tool  string `json:"tool"`
+			Rule  string `json:"rule"`
+			Bytes int    `json:"bytes"`
+		} `json:"removed"`
+		Offered []string `json:"offered"`
+	}
+	if err := call.Decode(&done); err != nil {
+		return nil, err
+	}
+	counts := engine.Applied{
+		Session: done.Receipt.Session, Agent: done.Receipt.Agent, Host: call.Dialect.Name, Offered: done.Offered,
+		Notes: textsBy(done.Receipt.Notes), Keep: textsBy(done.Receipt.Keep), Advice: textsBy(done.Receipt.Advice),
+	}
+	for _, removed := range done.Removed {
+		counts.Removed = append(counts.Removed, engine.RemovedTool(removed))
+	}
+	call.Engine.Count(counts)
+	return nil, nil
+}
+
+func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
+	var payload struct {
+		SessionID string              `json:"sessionID"`
+		Agent     string              `json:"agent"`
+		Tools     map[string]struct{} `json:"tools"`
+		Messages  []struct {
+			ID      string  `json:"id"`
+			Content content `json:"content"`
+		} `json:"messages"`
+	}
+	if err := call.Decode(&payload); err != nil {
+		return nil, err
+	}
+	seam := engine.Seam{Summary: func() string { return summaryIn(string(payload.Messages[0].Content)) }}
+	anchor := ""
+	for _, message := range payload.Messages {
+		if anchor += "+"; message.ID != "" { // tool results have no id
+			anchor = message.ID
+		}
+		seam.Anchors = append(seam.Anchors, anchor)
+	}
+	session := call.Session(payload.SessionID)
+	session.Identity.Agent = payload.Agent
+	event := engine.Event{Type: engine.Request, Tools: slices.Sorted(maps.Keys(payload.Tools))}
+	if call.Name == "session.compaction" {
+		event.Type = engine.Compaction
+	}
+	return plan(ctx, call, session.Event(event), seam)
+}
+
+// summaryIn leaves out the host's own words around a summary.
+func summaryIn(checkpoint string) string {
+	if _, summary, found := strings.Cut(checkpoint, "<summary>"); found {
+		return summary
+	}
+	return checkpoint
+}
+
+type messageInfo struct {
+	ID        string `json:"id"`
+	SessionID string `json:"sessionID"`
+	Role      string `json:"role"`
+	Agent     string `json:"agent"`
+	// Summary is true on a summary, and an object of file changes on a user's message.
+	Summary hook.Text `json:"summary"`
+}
+
+func requestV1(ctx context.Context, call *hook.Call) ([]byte, error) {
+	var payload struct {
+		Output struct {
+			Messages []struct {
+				Info  messageInfo `json:"info"`
+				Parts []part      `json:"parts"`
+			} `json:"messages"`
+		} `json:"output"`
+		// Tools are those that the plugin has seen so far. No v1 hook lists a request's.
+		Tools []string `json:"tools"`
+	}
+	if err := call.Decode(&payload); err != nil || len(payload.Output.Messages) == 0 {
+		return nil, err
+	}
+	session := call.Session(payload.Output.Messages[0].Info.SessionID)
+	var seam engine.Seam
+	newest := ""
+	for _, message := range payload.Output.Messages {
+		seam.Anchors = append(seam.Anchors, message.Info.ID)
+		// Ids ascend with time, while messages kept through a compaction come after its summary.
+		if message.Info.Role == "user" && message.Info.ID > newest {
+			newest, session.Identity.Agent = message.Info.ID, message.Info.Agent
+		}
+		if message.Info.Summary == "true" && seam.Summary == nil {
+			seam.Summary = func() string { return textOf(message.Parts) }
+		}
+	}
+	return plan(ctx, call, session.Event(engine.Event{Type: engine.Request, Tools: payload.Tools}), seam)
+}
+
+// offeredV1 decides a tool that the host turned out to offer, besides those that the plugin knew of.
+func offeredV1(ctx context.Context, call *hook.Call) ([]byte, error) {
+	var payload struct {
+		SessionID string   `json:"sessionID"`
+		Tools     []string `json:"tools"`
+	}
+	if err := call.Decode(&payload); err != nil {
+		return nil, err
+	}
+	event := call.Session(payload.SessionID).Event(engine.Event{Type: engine.Request, Tools: payload.Tools})
+	return plan(ctx, call, event, engine.Seam{ToolsOnly: true})
+}
+
+// compactionV1 has only the lines to give: v1's summarizer has its own system prompt, and no tools.
+func compactionV1(ctx context.Context, call *hook.Call) ([]byte, error) {
+	var payload struct {
+		Input struct {
+			SessionID string `json:"sessionID"`
+		} `json:"input"`
+	}
+	if err := call.Decode(&payload); err != nil {
+		return nil, err
+	}
+	event := call.Session(payload.Input.SessionID).Event(engine.Event{Type: engine.Compaction})
+	return plan(ctx, call, event, engine.Seam{ToolsOnly: true})
+}
