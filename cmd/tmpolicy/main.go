@@ -1,0 +1,75 @@
+// Command tmpolicy governs coding agents with Rego policies.
+//
+// Results go to standard output, and everything else to standard error after "tmpolicy: ".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/terminal"
+)
+
+// The groups of commands in the help.
+const (
+	policyGroup  = "policy"
+	hostGroup    = "host"
+	inspectGroup = "inspect"
+)
+
+var root = &cobra.Command{
+	Use:   "tmpolicy",
+	Short: "Govern coding agents with one folder of Rego policy",
+	Example: `  tmpolicy init --preset team    # write .tmpolicy/
+  tmpolicy install opencode      # wire a host up to it
+  tmpolicy sessions              # see who is running`,
+	SilenceUsage:  true,
+	SilenceErrors: true,
+}
+
+// exitError ends the program with a status. Without a cause, all has been said already.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+func main() {
+	client.IsDaemon = true
+	root.AddGroup(
+		&cobra.Group{ID: policyGroup, Title: "Write a policy:"},
+		&cobra.Group{ID: hostGroup, Title: "Govern a host:"},
+		&cobra.Group{ID: inspectGroup, Title: "See what happened:"},
+	)
+	err := root.ExecuteContext(context.Background())
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, "tmpolicy:", terminal.Safe(strings.TrimRight(line, "\n")))
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		os.Exit(exit.status)
+	}
+	os.Exit(1)
+}
+
+// printJSON writes a value on one line.
+func printJSON(w io.Writer, value any) error {
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
+}

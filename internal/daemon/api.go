@@ -1,0 +1,194 @@
+package daemon
+
+import (
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/adapters"
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/client"
+)
+
+// How long a client may take to send a body.
+const bodyTime = 30 * time.Second
+
+// Health is the answer of /healthz. Only local clients get more than Status.
+type Health struct {
+	// Status is "ok", or "degraded" while a policy folder does not load.
+	Status   string                `json:"status"`
+	PID      int                   `json:"pid,omitzero"`
+	OnDemand bool                  `json:"on_demand,omitzero"`
+	Policies []engine.PolicyStatus `json:"policies,omitempty"`
+}
+
+// api serves one listener. A local client is the daemon's own user, who may name files and stop it.
+type api struct {
+	*daemon
+	local bool
+}
+
+// An endpoint returns a value to send as JSON, or bytes to send as they are.
+type endpoint func(http.ResponseWriter, *http.Request) (any, error)
+
+func (d *daemon) routes(local bool) http.Handler {
+	a := api{d, local}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/events", a.answer(a.decide))
+	mux.Handle("POST /v1/hooks/{host}/{hook}", a.answer(a.hook))
+	mux.Handle("GET /v1/sessions", a.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) { return d.engine.Sessions(r.Context()) }))
+	mux.Handle("GET /v1/report", a.answer(func(http.ResponseWriter, *http.Request) (any, error) { return d.engine.Report(), nil }))
+	mux.Handle("GET /healthz", a.answer(a.health))
+	mux.Handle("GET /metrics", metrics(d.engine))
+	if local {
+		mux.Handle("POST /v1/stop", a.answer(func(w http.ResponseWriter, r *http.Request) (any, error) {
+			d.stop()
+			return a.health(w, r)
+		}))
+	}
+	return mux
+}
+
+func (a api) answer(serve endpoint) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		a.requests.Add(1)
+		a.busy.Add(1)
+		defer a.busy.Add(-1)
+		if a.isOutdated(r) {
+			a.Logger.Info("making way for a newer build")
+			_ = a.socket.Close() // before the answer, so that the client does not find this daemon again
+			a.stop()
+			writeError(w, http.StatusConflict, errors.New("this daemon is of an older build, and is exiting"))
+			return
+		}
+		value, err := serve(w, r)
+		if err != nil {
+			status := statusOf(err)
+			if status == http.StatusInternalServerError && r.Context().Err() == nil {
+				a.Logger.Error("cannot answer", "path", r.URL.Path, "error", err)
+			}
+			writeError(w, status, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, value)
+	}
+}
+
+func (a api) isOutdated(r *http.Request) bool {
+	header := r.Header.Get(client.BuildHeader)
+	if header == "" || !a.OnDemand || !a.local {
+		return false
+	}
+	theirs, _ := strconv.ParseInt(header, 10, 64) // anything else is no newer
+	return theirs > a.stamp
+}
+
+func (a api) decide(w http.ResponseWriter, r *http.Request) (any, error) {
+	body, err := readBody(w, r)
+	if err != nil {
+		return nil, err
+	}
+	event, err := engine.ParseEvent(body)
+	if err != nil {
+		return nil, err
+	}
+	if !a.local {
+		event.Policy = ""
+	}
+	return a.engine.Decide(r.Context(), event)
+}
+
+func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
+	body, err := readBody(w, r)
+	if err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	call := hook.Call{Engine: a.engine, Name: r.PathValue("hook"), Payload: body, Workspace: query.Get("workspace"), Proxied: query.Get("proxy") != ""}
+	if a.local {
+		call.Policy = query.Get("policy")
+	}
+	return adapters.Handle(r.Context(), r.PathValue("host"), call)
+}
+
+func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
+	health := Health{Status: "ok"}
+	policies := a.engine.Policies()
+	for _, policy := range policies {
+		if policy.Error != "" {
+			health.Status = "degraded"
+		}
+	}
+	if a.local {
+		health.PID, health.OnDemand, health.Policies = os.Getpid(), a.OnDemand, policies
+	}
+	return health, nil
+}
+
+var errTooLarge = fmt.Errorf("%w: it is over %d MiB", engine.ErrBadEvent, engine.MaxEventBytes>>20)
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > engine.MaxEventBytes {
+		return nil, errTooLarge
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // every connection here supports it
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, engine.MaxEventBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, errTooLarge
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: reading it: %w", engine.ErrBadEvent, err)
+	}
+	return body, nil
+}
+
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, engine.ErrBadEvent):
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
+}
+
+func writeError(w http.ResponseWriter, status int, err error) {
+	writeJSON(w, status, map[string]string{"error": err.Error()})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	body, isEncoded := value.([]byte)
+	if !isEncoded {
+		var err error
+		if body, err = json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+			writeError(w, http.StatusInternalServerError, err)
+			return
+		}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a client that has gone needs no answer
+}
+
+func requireToken(token string, next http.Handler) http.Handler {
+	want := []byte("Bearer " + token)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isOpen := !strings.HasPrefix(r.URL.Path, "/v1")
+		if !isOpen && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), want) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeError(w, http.StatusUnauthorized, errors.New("send the daemon's TMPOLICY_TOKEN as a bearer token"))
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,220 @@
+// Package daemon serves one user's engine to hooks, plugins and other clients.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/home"
+)
+
+const (
+	expiryInterval = time.Hour
+	shutdownTime   = 3 * time.Second
+	// A daemon on its way out holds the lock until its requests are done.
+	lockPatience = shutdownTime + time.Second
+)
+
+// Config says how to serve.
+type Config struct {
+	Home home.Home
+	// Policy is the folder for clients that name none.
+	Policy string
+	// Listen is an address to serve on besides the socket in Home: host:port, or another socket's path.
+	Listen string
+	// Token is what clients on TCP must present.
+	Token string
+	// OnDemand marks a daemon that a hook started. It exits after IdleExit without a request,
+	// and makes way for a newer build.
+	OnDemand bool
+	IdleExit time.Duration
+	Logger   *slog.Logger
+}
+
+type daemon struct {
+	Config
+	engine *engine.Engine
+	stamp  int64
+	stop   context.CancelFunc
+	socket net.Listener
+	// requests counts those begun, and busy those not yet answered.
+	requests, busy atomic.Int64
+}
+
+// Lock takes the lock that makes a process the only one to use a home's journal.
+func Lock(ctx context.Context, dir home.Home) (unlock func(), err error) {
+	if err := dir.Make(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	lock := flock.New(dir.File("daemon.lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another daemon is using %s; end it with `tmpolicy stop`", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Run serves until ctx ends, or a client asks it to stop.
+func Run(ctx context.Context, config Config) (err error) {
+	unlock, err := Lock(ctx, config.Home)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	d := &daemon{Config: config}
+	if self, err := os.Executable(); err == nil {
+		d.stamp = client.Stamp(self)
+	}
+	if d.engine, err = engine.New(engine.Options{Policy: config.Policy, Home: string(config.Home), Logger: config.Logger}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.engine.Close()) }()
+	if !config.OnDemand {
+		d.engine.Reload("") // so that a mistake shows at once
+	}
+	ctx, d.stop = context.WithCancel(ctx)
+	defer d.stop()
+
+	servers, err := d.listen()
+	defer func() { d.shutDown(servers) }()
+	if err != nil {
+		return err
+	}
+	d.tend(ctx)
+	return nil
+}
+
+func (d *daemon) listen() (servers []*http.Server, err error) {
+	if d.Listen != "" {
+		listener, handler, err := d.listenElsewhere()
+		if err != nil {
+			return nil, err
+		}
+		servers = append(servers, d.serve(listener, handler))
+	}
+	path, err := d.Home.Socket()
+	if err != nil || path == d.listenPath() {
+		return servers, err
+	}
+	if d.socket, err = listenUnix(path); err != nil {
+		return servers, err
+	}
+	return append(servers, d.serve(d.socket, d.routes(true))), nil
+}
+
+// listenPath returns the socket that Listen names, or "".
+func (d *daemon) listenPath() string {
+	if !strings.ContainsAny(d.Listen, `/\`) {
+		return ""
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(d.Listen, "unix:"), "//")
+}
+
+func (d *daemon) listenElsewhere() (net.Listener, http.Handler, error) {
+	if path := d.listenPath(); path != "" {
+		listener, err := listenUnix(path)
+		return listener, d.routes(true), err
+	}
+	if d.Token == "" {
+		return nil, nil, errors.New("serving on TCP needs a token: set TMPOLICY_TOKEN")
+	}
+	listener, err := net.Listen("tcp", LoopbackByDefault(d.Listen))
+	return listener, requireToken(d.Token, d.routes(false)), err
+}
+
+// LoopbackByDefault turns ":8181" into "127.0.0.1:8181". To serve other machines, name an address.
+func LoopbackByDefault(address string) string {
+	if strings.HasPrefix(address, ":") {
+		return "127.0.0.1" + address
+	}
+	return address
+}
+
+func listenUnix(path string) (net.Listener, error) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
+		if conn, err := net.Dial("unix", path); err == nil {
+			return nil, errors.Join(fmt.Errorf("something is listening on %s already", path), conn.Close())
+		}
+		_ = os.Remove(path) // left by a daemon that was killed; if it stays, Listen says so
+	}
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}
+
+func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
+	}
+	d.Logger.Info("listening", "address", listener.Addr().String(), "pid", os.Getpid())
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
+			d.Logger.Error("cannot serve", "error", err)
+			d.stop()
+		}
+	}()
+	return server
+}
+
+// tend expires old trees, until it is time to exit.
+func (d *daemon) tend(ctx context.Context) {
+	// The first sweep waits, so as not to slow the hook that started the daemon.
+	expiry := time.NewTimer(time.Second)
+	var idle <-chan time.Time
+	if d.OnDemand {
+		idle = time.Tick(d.IdleExit)
+	}
+	for seen := int64(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-idle:
+			if d.requests.Load() == seen && d.busy.Load() == 0 {
+				d.Logger.Info("exiting, since nobody is asking")
+				return
+			}
+			seen = d.requests.Load()
+		case <-expiry.C:
+			if expired, err := d.engine.Expire(ctx); err != nil && ctx.Err() == nil {
+				d.Logger.Error("cannot expire sessions", "error", err)
+			} else if expired > 0 {
+				d.Logger.Info("expired idle trees", "count", expired)
+			}
+			expiry.Reset(expiryInterval)
+		}
+	}
+}
+
+func (d *daemon) shutDown(servers []*http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
+	defer cancel()
+	for _, server := range servers {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // cuts off those that took too long
+		}
+	}
+}

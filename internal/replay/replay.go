@@ -1,0 +1,162 @@
+// Package replay runs recorded events, or a host's recorded hooks, through an engine in memory.
+package replay
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/adapters"
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/textfile"
+)
+
+// Options say what the lines are, and what decides them.
+type Options struct {
+	// Engine has its OnDecision replaced.
+	Engine engine.Options
+	// Host is whose hooks the lines record, or "" for events.
+	Host string
+	// PolicyFor, if set, finds a workspace's own policy folder, or "".
+	PolicyFor func(workspace string) (string, error)
+}
+
+// Step is one line, and what came of it. A hook may amount to several events, or none.
+type Step struct {
+	Line   int
+	Traces []*engine.Trace
+	Err    error
+}
+
+// Decision sums up the step's decisions.
+func (s Step) Decision() (sum engine.Decision) {
+	for _, trace := range s.Traces {
+		d := trace.Decision
+		sum = engine.Decision{
+			Remove: slices.Concat(sum.Remove, d.Remove), Notes: slices.Concat(sum.Notes, d.Notes), Keep: slices.Concat(sum.Keep, d.Keep),
+			Advice: slices.Concat(sum.Advice, d.Advice), Errors: slices.Concat(sum.Errors, d.Errors),
+			Gate: cmp.Or(d.Gate, sum.Gate), Delegation: cmp.Or(d.Delegation, sum.Delegation),
+		}
+	}
+	return sum
+}
+
+// Replay is an engine that is fed by lines.
+type Replay struct {
+	Engine *engine.Engine
+
+	options Options
+	traces  []*engine.Trace
+}
+
+// New returns a replay, or the error of a policy that does not load.
+func New(options Options) (r *Replay, err error) {
+	if options.Host != "" {
+		if _, err := dialect.Of(options.Host); err != nil {
+			return nil, err
+		}
+	}
+	r = &Replay{options: options}
+	options.Engine.OnDecision = func(trace *engine.Trace) { r.traces = append(r.traces, trace) }
+	if r.Engine, err = engine.New(options.Engine); err != nil {
+		return nil, err
+	}
+	if status := r.Engine.Reload(""); status.Error != "" {
+		return nil, errors.New(status.Error)
+	}
+	return r, nil
+}
+
+// Run decides each line that is not blank. A bad one is a Step with an error, and the rest go on.
+// Before it waits for more input it calls flush, so that a pipe gets its answers.
+func (r *Replay) Run(ctx context.Context, input io.Reader, each func(Step) error, flush func() error) error {
+	lines := bufio.NewReaderSize(textfile.NewReader(input), 64<<10)
+	for number := 1; ; number++ {
+		if lines.Buffered() == 0 {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		line, readErr := readLine(lines)
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		if len(line) > engine.MaxEventBytes || len(bytes.TrimSpace(line)) > 0 {
+			r.traces = nil
+			err := r.decide(ctx, line)
+			if err := each(Step{number, r.traces, err}); err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil
+		}
+	}
+}
+
+// readLine keeps only enough of an overlong line to show that it is.
+func readLine(lines *bufio.Reader) (line []byte, err error) {
+	for {
+		piece, err := lines.ReadSlice('\n')
+		if len(line) <= engine.MaxEventBytes {
+			line = append(line, piece...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func (r *Replay) decide(ctx context.Context, line []byte) error {
+	if r.options.Host != "" && len(line) <= engine.MaxEventBytes {
+		return r.decideHook(ctx, line)
+	}
+	event, err := engine.ParseEvent(line)
+	if err != nil {
+		return err
+	}
+	if event.Policy, err = r.policyFor(event.Workspace); err != nil {
+		return err
+	}
+	_, err = r.Engine.Decide(ctx, event)
+	return err
+}
+
+func (r *Replay) policyFor(workspace string) (string, error) {
+	if r.options.PolicyFor == nil || workspace == "" {
+		return "", nil
+	}
+	return r.options.PolicyFor(workspace)
+}
+
+// decideHook takes a row with the hook's name and its payload, or a payload that names its hook.
+func (r *Replay) decideHook(ctx context.Context, line []byte) error {
+	var row struct {
+		Hook     string         `json:"hook"`
+		Event    string         `json:"event"`
+		OwnName  string         `json:"hook_event_name"`
+		Recorded jsontext.Value `json:"payload"`
+	}
+	if err := json.Unmarshal(line, &row, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return fmt.Errorf("%w: %w", engine.ErrBadEvent, err)
+	}
+	call := hook.Call{Engine: r.Engine, Name: cmp.Or(row.Hook, row.Event, row.OwnName), Payload: row.Recorded}
+	if call.Name == "" {
+		return fmt.Errorf(`%w: hook: missing; a line is {"hook": NAME, "payload": {...}}`, engine.ErrBadEvent)
+	}
+	if call.Payload == nil {
+		call.Payload = line
+	}
+	_, err := adapters.Handle(ctx, r.options.Host, call)
+	return err
+}
