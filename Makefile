@@ -1,0 +1,55 @@
+# Tools are built from source into .tools, at these versions. OPA's is the library's.
+OPA_VERSION      := $(shell go list -m -f '{{.Version}}' github.com/open-policy-agent/opa)
+REGAL_VERSION    := v0.42.0
+GOLANGCI_VERSION := v2.16.0
+
+TOOLS    := $(CURDIR)/.tools
+OPA      := $(TOOLS)/opa-$(OPA_VERSION)/opa
+REGAL    := $(TOOLS)/regal-$(REGAL_VERSION)/regal
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+# Tests and benchmarks compare against stock OPA.
+export PATH := $(dir $(OPA)):$(PATH)
+
+.PHONY: build test test-policies test-race test-hosts lint cross
+
+build: ## Build both programs into bin/
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+test: test-policies ## Run the Rego and Go tests
+	go test ./...
+
+test-policies: $(OPA)
+	$(OPA) test policies/
+	$(OPA) test --coverage --threshold 95 policies/ >/dev/null
+
+test-race: $(OPA) ## Run the Go tests under the race detector, which needs a C compiler
+	go test -race ./...
+
+test-hosts: ## Run the five real hosts offline; needs Linux and npm
+	go test -tags hosts -timeout 40m ./tests/hosts/...
+
+lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
+	go mod tidy -diff
+	go vet -tags hosts,browser,soak ./...
+	$(GOLANGCI) run
+	$(OPA) check --strict policies/
+	$(REGAL) lint policies/
+	npx tsc
+
+cross: ## Check that everything builds for macOS and Windows
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./cmd/...
+
+$(OPA):
+	GOBIN=$(@D) go install github.com/open-policy-agent/opa@$(OPA_VERSION)
+
+$(REGAL):
+	GOBIN=$(@D) go install github.com/open-policy-agent/regal@$(REGAL_VERSION)
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+node_modules: package.json
+	npm install --ignore-scripts --no-audit --no-fund
+	touch $@
