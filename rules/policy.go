@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -122,13 +123,27 @@ func (p *Policy) applySetup() error {
 	return nil
 }
 
-// Builtins returns the text of the built-in files that this policy uses, by path below its folder.
-func (p *Policy) Builtins() map[string]string {
+// Builtins returns the text of the built-in files that the folder does not replace, by path below it.
+// It reads only the package lines, so the folder need not load.
+func (s Source) Builtins() map[string]string {
+	var own []*ast.Package
+	for name, text := range s.Files {
+		if declared, err := ast.ParsePackage(packageLine.FindString(text)); err == nil && isModule(name) && declared.Path.HasPrefix(rulesPath) {
+			own = append(own, declared)
+		}
+	}
 	used := map[string]string{}
 	for name, text := range policies.Modules() {
-		if name = BuiltinDir + "/" + name; p.compiler.Modules[name] != nil {
+		if name = BuiltinDir + "/" + name; !slices.ContainsFunc(own, builtinModules()[name].Package.Equal) {
 			used[name] = text
 		}
 	}
 	return used
+}
+
+var packageLine = regexp.MustCompile(`(?m)^\s*package\s+[^\s#]+`)
+
+// Builtins returns the text of the built-in files that this policy uses, by path below its folder.
+func (p *Policy) Builtins() map[string]string {
+	return p.Source.Builtins()
 }
