@@ -2,9 +2,9 @@ package delegation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/state"
@@ -75,7 +75,7 @@ func openUnnamed(tx *state.Tx, spawn *state.Spawn) (*state.Session, error) {
 
 func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
 	for n := 1; ; n++ {
-		if id := digest[:8] + "-" + strconv.Itoa(n); state.Calls.Get(&tx.View, caller, id) == nil {
+		if id := fmt.Sprintf("%.8s-%d", digest, n); state.Calls.Get(&tx.View, caller, id) == nil {
 			return id
 		}
 	}
@@ -102,7 +102,11 @@ func childOf(view *state.View, call *state.Call) *state.Session {
 	if call == nil || call.Child == "" {
 		return nil
 	}
-	return view.Session(call.Child)
+	child := view.Session(call.Child)
+	if child != nil && call.Opened && (child.Spawn == nil || child.Spawn.ID != call.Child) {
+		return nil // the child was deleted, and another session has its id
+	}
+	return child
 }
 
 // Result is what a rule read in a tool's result. Any of it may be unknown.

@@ -105,7 +105,7 @@ func name(tx *state.Tx, caller, holder *state.Session, id string, now time.Time)
 		}
 		tx.Put(session)
 	// A child writes part of its own result, and must not take over a session that is not its to have.
-	case session.Unnamed(), isAtOrAbove(&tx.View, session, caller), session.Parent != "" && session.Root != caller.Root:
+	case session.Unnamed(), isAtOrAbove(&tx.View, session, caller), session.Root != caller.Root && (session.Parent != "" || session.Announced):
 		return holder, nil
 	}
 	return confirm(tx, session, holder)
@@ -197,8 +197,5 @@ func Adopt(tx *state.Tx, session, parent *state.Session) (*state.Session, error)
 	}
 	session = session.Clone()
 	session.Stray = false
-	if session.Spawn != nil {
-		session.Spawn.Parent = parent.ID
-	}
 	return tx.Link(session, parent)
 }

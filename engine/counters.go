@@ -85,8 +85,11 @@ func (c *counters) add(name, rule, agent, host string, amount int) {
 	label := Label{name, rule, strings.ToLower(strings.TrimSpace(agent)), host}
 	c.Lock()
 	defer c.Unlock()
-	if _, known := c.totals[label]; !known && len(c.totals) >= maxCounters {
-		label = Label{Name: "other", Rule: rule}
+	if c.totals[label] == 0 && len(c.totals) >= maxCounters {
+		label = Label{Name: name, Rule: rule, Role: "other"} // so that totals stay true
+	}
+	if c.totals[label] == 0 && len(c.totals) >= 2*maxCounters {
+		label.Name = "other"
 	}
 	c.totals[label] += amount
 }

@@ -57,7 +57,11 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 		err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
 			holds := current.reads.Guard(tx)
 			decision = decisionFrom(current)
-			if session := liveSession(tx, found.session); session != nil {
+			if session := liveSession(tx, found.session); session != nil && event.Type != SessionDeleted {
+				// A parallel event may have moved the session, or opened or answered the same call.
+				if found = settingOf(&tx.View, session, event); found != current.setting {
+					return errStale
+				}
 				if err = (commit{tx, session, event, found.call, current.verdict, now}).apply(&decision); err == nil {
 					finish(tx, tx.Session(session.ID), &decision)
 				}

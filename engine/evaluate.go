@@ -40,6 +40,7 @@ type evaluation struct {
 }
 
 func (e *Engine) admit(event *Event) (*subject, error) {
+	event.mendNames()
 	text, err := json.Marshal(event, lenient)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadEvent, err)

@@ -5,6 +5,9 @@ import (
 	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -78,6 +81,18 @@ func (f *Failure) UnmarshalJSON(text []byte) error {
 // Hosts cut text at any byte or UTF-16 unit, and that must not cost a decision.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
+// mendNames gives what the graph stores the spelling that rules and the journal will have for it.
+func (ev *Event) mendNames() {
+	for _, name := range []*string{&ev.Session, &ev.Agent, &ev.Parent, &ev.Root, &ev.Host, &ev.Workspace, &ev.Call} {
+		if !utf8.ValidString(*name) {
+			*name = string([]rune(*name))
+		}
+	}
+	if ev.Policy != "" {
+		ev.Policy = filepath.Clean(ev.Policy)
+	}
+}
+
 // ParseEvent reads an event from JSON. Decide checks the rest of it.
 func ParseEvent(text []byte) (event Event, err error) {
 	if len(text) > MaxEventBytes {
@@ -138,6 +153,13 @@ func nestsDeeper(value any, levels int) bool {
 		}
 	}
 	return false
+}
+
+func (ev *Event) agentOr(known string) string {
+	if strings.TrimSpace(ev.Agent) == "" {
+		return known
+	}
+	return ev.Agent
 }
 
 // callDigest is the same for a call and for its result, when the host repeats the arguments there.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/delegation"
@@ -30,35 +29,24 @@ type observation struct {
 
 func (o observation) record() (setting, error) {
 	ev := o.event
-	session := liveSession(o.tx, ev.Session)
 	if ev.Type == SessionIdle || ev.Type == SessionEnded || ev.Type == SessionDeleted {
 		// Hosts report the end of things that they never started, and those make no node.
-		if session == nil {
+		if liveSession(o.tx, ev.Session) == nil {
 			return setting{session: ev.Session, agent: ev.Agent, workspace: ev.Workspace, call: ev.Call, scope: state.Scope{
 				Workspace: ev.Workspace, Policy: o.policyDir(), Facts: state.Facts,
 			}}, nil
 		}
 	}
-	session, err := o.place(o.introduce(session))
+	session, err := o.place(o.introduce(o.tx.Session(ev.Session)))
 	if err != nil {
 		return setting{}, err
 	}
 	if session, err = o.advance(session); err != nil {
 		return setting{}, err
 	}
-	root := o.keepAlive(o.tx.Root(session))
-
-	found := setting{
-		session: session.ID, agent: session.Agent, workspace: cmp.Or(ev.Workspace, session.Workspace), call: ev.Call,
-		scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
-	}
-	switch ev.Type {
-	case ToolCall:
-		open := state.Calls.Get(&o.tx.View, session, ev.Call)
-		found.repeated = open != nil && open.Digest == ev.callDigest()
-	case ToolResult:
-		found.call = cmp.Or(ev.Call, o.unnumberedCall(session))
-	case SessionDeleted:
+	o.keepAlive(o.tx.Root(session))
+	found := settingOf(&o.tx.View, session, ev)
+	if ev.Type == SessionDeleted {
 		o.tx.Delete(o.tx.Session(session.ID))
 	}
 	return found, nil
@@ -75,9 +63,10 @@ func (o observation) introduce(known *state.Session) *state.Session {
 		known = o.newRoot(ev.Session)
 	}
 	session := *known
-	if strings.TrimSpace(ev.Agent) != "" {
-		session.Agent = ev.Agent
+	if session.Status == state.Deleted { // its children kept its place, and so its parent and policy
+		session.Status, session.Ended = state.Running, time.Time{}
 	}
+	session.Agent = ev.agentOr(session.Agent)
 	session.Host, session.Workspace = cmp.Or(session.Host, ev.Host), cmp.Or(session.Workspace, ev.Workspace)
 	session.Announced = session.Announced || ev.Type == SessionCreated
 	if session.Started.IsZero() {
@@ -93,11 +82,8 @@ func (o observation) introduce(known *state.Session) *state.Session {
 	return &session
 }
 
-// newRoot stores a session with no parent. The marker of a deleted one hands over its children.
+// newRoot stores a session with no parent.
 func (o observation) newRoot(id string) *state.Session {
-	if marker := o.tx.Session(id); marker != nil {
-		_, _ = o.tx.Link(marker, nil) // with no parent there is no cycle
-	}
 	session := &state.Session{
 		ID: id, Root: id, Status: state.Running, Host: o.event.Host, Workspace: o.event.Workspace,
 		Created: o.now, Tree: &state.Tree{Policy: o.policyDir()},
@@ -168,28 +154,36 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 }
 
 // keepAlive puts off a tree's expiry, by a little more than it must, so that few events write.
-func (o observation) keepAlive(root *state.Session) *state.Session {
+func (o observation) keepAlive(root *state.Session) {
 	life := defaultIdleLife
 	if policy := o.engine.folder(root.Tree.Policy).Status().Policy; policy != nil {
 		life = policy.IdleLife
 	}
 	slack := life / 100
 	if left := root.Tree.Expires.Sub(o.now); life <= left && left <= life+2*slack {
-		return root
+		return
 	}
 	root = root.Clone()
 	root.Tree.Expires = o.now.Add(life + slack)
 	o.tx.Put(root)
-	return root
 }
 
-func (o observation) unnumberedCall(session *state.Session) string {
-	if o.event.Call != "" || state.Calls.All(&o.tx.View, session) == nil {
-		return ""
+func settingOf(view *state.View, session *state.Session, ev *Event) setting {
+	root := view.Root(session)
+	found := setting{
+		session: session.ID, agent: ev.agentOr(session.Agent), workspace: cmp.Or(ev.Workspace, session.Workspace), call: ev.Call,
+		scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
 	}
-	digest := ""
-	if o.event.Tool != "" {
-		digest = o.event.callDigest()
+	switch {
+	case ev.Type == ToolCall:
+		open := state.Calls.Get(view, session, ev.Call)
+		found.repeated = open != nil && open.Digest == ev.callDigest()
+	case ev.Type == ToolResult && ev.Call == "" && state.Calls.All(view, session) != nil:
+		digest := ""
+		if ev.Tool != "" {
+			digest = ev.callDigest()
+		}
+		found.call = delegation.OldestCall(view, session, digest)
 	}
-	return delegation.OldestCall(&o.tx.View, session, digest)
+	return found
 }

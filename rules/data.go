@@ -62,9 +62,8 @@ func parseData(name, text string) (dataFile, error) {
 	if err := file.tree.Decode(new(any)); err != nil {
 		return file, err
 	}
-	var second yaml.Node
-	if err := decoder.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
-		return file, errors.New("line " + strconv.Itoa(second.Line) + ": a second YAML document would be ignored; merge it into the first")
+	if err := refuseFurtherDocuments(decoder); err != nil {
+		return file, err
 	}
 
 	var value any
@@ -81,6 +80,20 @@ func parseData(name, text string) (dataFile, error) {
 		return file, errors.New("line 1: the file must hold a mapping, such as `config: {}`")
 	}
 	return file, nil
+}
+
+func refuseFurtherDocuments(decoder *yaml.Decoder) error {
+	for {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case next.Content[0].Tag != "!!null":
+			return errors.New("line " + strconv.Itoa(next.Line) + ": a second YAML document would be ignored; merge it into the first")
+		}
+	}
 }
 
 var yamlLine = regexp.MustCompile(`(?s)^.*?line (\d+): `)

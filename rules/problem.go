@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -52,11 +53,15 @@ func problemAt(location *ast.Location, format string, args ...any) Problem {
 
 func regoProblems(file string, err error) (problems Problems) {
 	list, ok := errors.AsType[ast.Errors](err)
-	if !ok {
-		return Problems{{File: file, Message: err.Error()}}
+	if single, isOne := errors.AsType[*ast.Error](err); !ok && isOne {
+		list = ast.Errors{single}
+	} else if !ok {
+		return Problems{{File: file, Line: 1, Message: err.Error()}}
 	}
 	for _, e := range list {
-		problems = append(problems, problemAt(e.Location, "%s", e.Message))
+		problem := problemAt(e.Location, "%s", e.Message)
+		problem.File, problem.Line = cmp.Or(problem.File, file), max(problem.Line, 1)
+		problems = append(problems, problem)
 	}
 	return problems
 }

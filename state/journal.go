@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/go-memdb"
 )
 
@@ -63,7 +64,7 @@ func recordsOf(tx *Tx, changes memdb.Changes) ([]Record, error) {
 			continue
 		}
 		var err error
-		if record.Value, err = json.Marshal(value); err != nil {
+		if record.Value, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true)); err != nil {
 			return nil, err
 		}
 		puts = append(puts, record)
@@ -103,8 +104,9 @@ func changeOf(record Record) (memdb.Change, error) {
 	return memdb.Change{Table: rowTable, After: &row{record.Session, record.Kind, record.Key, value}}, err
 }
 
-// locate returns the roots of the stored trees that hold any of the ids.
-func (s *Store) locate(ctx context.Context, ids []string) (roots []string, err error) {
+// locate returns the roots of the stored trees that hold any of the ids, and that a view lacks.
+// The journal also has ids that the caller has just deleted, and no load would bring those back.
+func (s *Store) locate(ctx context.Context, loaded *View, ids []string) (roots []string, err error) {
 	if s.journal == nil {
 		return nil, nil
 	}
@@ -113,7 +115,7 @@ func (s *Store) locate(ctx context.Context, ids []string) (roots []string, err e
 		if err != nil {
 			return nil, fmt.Errorf("reading the journal: %w", err)
 		}
-		if root != "" {
+		if root != "" && loaded.first(sessionTable, byID, root) == nil {
 			roots = append(roots, root)
 		}
 	}

@@ -77,7 +77,7 @@ func (r *Reader) Read(path []string) (document ast.Value, rest []string) {
 // Finish returns the read set. It returns nil if the rules asked for a tree that was still only
 // in the journal; that tree is loaded now, and the evaluation must be done again.
 func (r *Reader) Finish(ctx context.Context) (*ReadSet, error) {
-	absent, err := r.store.locate(ctx, r.view.missing)
+	absent, err := r.store.locate(ctx, r.view, r.view.missing)
 	if err != nil || len(absent) > 0 {
 		if err == nil {
 			err = r.store.load(ctx, absent)

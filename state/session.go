@@ -206,6 +206,9 @@ func (tx *Tx) Link(session, parent *Session) (*Session, error) {
 		moved.Parent, moved.Root, moved.Depth, moved.Tree = "", moved.ID, 0, tx.Root(session).Tree
 	} else {
 		moved.Parent, moved.Root, moved.Depth, moved.Tree = parent.ID, parent.Root, parent.Depth+1, nil
+		if moved.Spawn != nil {
+			moved.Spawn.Parent = parent.ID
+		}
 	}
 	below := tx.levelsBelow(session)
 	if parent != nil && (parent.ID == session.ID || slices.ContainsFunc(below, func(s *Session) bool { return s.ID == parent.ID })) {

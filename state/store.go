@@ -57,11 +57,12 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	defer func() { s.unlock(held) }()
 	for {
 		index := s.index.Load()
-		tx := &Tx{View: View{txn: s.db.Snapshot().Txn(true)}}
+		snapshot := s.db.Snapshot()
+		tx := &Tx{View: View{txn: snapshot.Txn(true)}}
 		tx.txn.TrackChanges()
 		changeErr := change(tx)
 
-		absent, err := s.locate(ctx, tx.missing)
+		absent, err := s.locate(ctx, &View{txn: snapshot.Txn(false)}, tx.missing)
 		if err != nil {
 			return err
 		}

@@ -31,13 +31,14 @@ var (
 		"exec":    {"-a"},
 		"command": nil, "builtin": nil, "nohup": nil, "setsid": nil, "stdbuf": nil, "time": nil,
 	}
-	duration = regexp.MustCompile(`^[0-9.]+[smhd]?$`)
-	writes   = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrInOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll}
+	duration   = regexp.MustCompile(`^[0-9.]+[smhd]?$`)
+	descriptor = regexp.MustCompile(`^[0-9]*-?$`)
+	writes     = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrInOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll}
 )
 
 // shell walks a command line in order, following cd.
 type shell struct {
-	views *Views
+	views *collector
 	dir   string
 }
 
@@ -45,7 +46,7 @@ func (s *shell) line(text string, nesting int) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	if nesting > maxNesting || len(text) > maxLineBytes || strings.Count(text, "(")+strings.Count(text, "{") > maxOpeners {
+	if nesting > maxNesting || len(text) > maxLineBytes || strings.Count(text, "(")+strings.Count(text, "{") > maxOpeners || !s.views.affords(len(text)) {
 		s.giveUp(text)
 		return
 	}
@@ -95,7 +96,7 @@ func (s *shell) statement(stmt *syntax.Stmt, text string, nesting int) {
 	var fed []string
 	for _, redirect := range stmt.Redirs {
 		switch {
-		case slices.Contains(writes, redirect.Op):
+		case slices.Contains(writes, redirect.Op), redirect.Op == syntax.DplOut && !descriptor.MatchString(redirect.Word.Lit()):
 			s.views.addPath(s.dir, unquote(redirect.Word, text))
 		case redirect.Hdoc != nil:
 			fed = append(fed, joinParts(redirect.Hdoc.Parts, text))
@@ -103,45 +104,61 @@ func (s *shell) statement(stmt *syntax.Stmt, text string, nesting int) {
 			fed = append(fed, unquote(redirect.Word, text))
 		}
 	}
-	s.command(words, nesting)
+	program := s.command(words, nesting)
 	for _, input := range fed {
 		if isPatch(input) {
 			s.views.addPatch(input, s.dir)
-		} else if len(words) > 0 && slices.Contains(shells, path.Base(words[0])) {
+		} else if slices.Contains(shells, program) {
 			s.line(input, nesting+1)
 		}
 	}
 }
 
 // command records one simple command, and any command that it only passes on.
-func (s *shell) command(words []string, nesting int) {
+// It returns the program that gets the standard input.
+func (s *shell) command(words []string, nesting int) (program string) {
 	if len(words) == 0 {
-		return
+		return ""
 	}
 	whole := strings.Join(words, " ")
 	if nesting > maxNesting {
 		s.giveUp(whole)
-		return
+		return ""
 	}
 	s.views.Commands = append(s.views.Commands, whole)
 	name, args := words[0], words[1:]
 	valued, isWrapper := wrappers[name]
 	switch {
-	case path.IsAbs(name) && path.Base(name) != name && !strings.Contains(name, " "):
-		s.command(append([]string{path.Base(name)}, args...), nesting+1)
-	case name == "cd" && len(args) > 0:
-		s.dir = absolute(s.dir, args[len(args)-1])
+	case strings.Contains(name, "/") && path.Base(name) != name && !strings.Contains(name, " "):
+		return s.command(append([]string{path.Base(name)}, args...), nesting+1)
+	case (name == "cd" || name == "pushd") && len(args) > 0:
+		s.dir = s.views.resolve(s.dir, args[len(args)-1])
 	case name == "eval":
 		s.line(strings.Join(args, " "), nesting+1)
 	case name == "apply_patch":
 		s.views.addPatch(strings.Join(args, "\n"), s.dir)
 	case slices.Contains(shells, name):
-		if i := slices.IndexFunc(args, isCommandFlag); i >= 0 && i+1 < len(args) {
-			s.line(args[i+1], nesting+1)
+		if i := slices.IndexFunc(args, isCommandFlag); i >= 0 {
+			s.line(scriptAmong(args[i+1:]), nesting+1)
 		}
 	case isWrapper:
-		s.command(afterOptions(args, valued), nesting+1)
+		return s.command(afterOptions(args, valued), nesting+1)
 	}
+	return name
+}
+
+// scriptAmong skips the options that a shell accepts between -c and its script.
+func scriptAmong(args []string) string {
+	for i := 0; i < len(args); i++ {
+		word := args[i]
+		if !strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "+") {
+			return word
+		}
+		if strings.HasSuffix(word, "o") || strings.HasSuffix(word, "O") {
+			i++
+		}
+	}
+	return ""
 }
 
 func isCommandFlag(word string) bool {

@@ -16,8 +16,31 @@ type Views struct {
 	Commands []string
 	// Paths holds the files named by path arguments, in a patch, or written by a redirection.
 	Paths []string
-	// Unparsed says that Commands holds a line that could not be taken apart.
+	// Unparsed says that Commands holds a line that could not be taken apart, or that the call was too big to follow.
 	Unparsed bool
+}
+
+// A folder is repeated in each path below it, and a nested command in each command around it.
+// Past this many bytes of such work, the rest of a call counts as unparsed.
+const maxWork = 16 << 20
+
+// collector gathers the views of one call.
+type collector struct {
+	Views
+	work int
+}
+
+func (v *collector) affords(bytes int) bool {
+	v.work += bytes
+	v.Unparsed = v.Unparsed || v.work > maxWork
+	return v.work <= maxWork
+}
+
+func (v *collector) resolve(dir, name string) string {
+	if !v.affords(len(dir)) {
+		dir = ""
+	}
+	return absolute(dir, name)
 }
 
 var (
@@ -29,7 +52,7 @@ var (
 
 // Parse reads arguments given as JSON. Relative paths start from workspace.
 func Parse(args []byte, workspace string) Views {
-	var views Views
+	var views collector
 	parsed := gjson.ParseBytes(args)
 	if parsed.Type == gjson.String {
 		views.addPatch(parsed.Str, workspace)
@@ -37,7 +60,7 @@ func Parse(args []byte, workspace string) Views {
 	dir := workspace
 	parsed.ForEach(func(key, value gjson.Result) bool {
 		if value.Type == gjson.String && slices.Contains(directoryFields, key.Str) {
-			dir = absolute(workspace, value.Str)
+			dir = views.resolve(workspace, value.Str)
 		}
 		return true
 	})
@@ -60,7 +83,7 @@ func Parse(args []byte, workspace string) Views {
 		return true
 	})
 	views.Commands, views.Paths = unique(views.Commands), unique(views.Paths)
-	return views
+	return views.Views
 }
 
 func stringsOf(value gjson.Result) (list []string) {
@@ -84,9 +107,9 @@ func unique(list []string) []string {
 	})
 }
 
-func (v *Views) addPath(dir, name string) {
+func (v *collector) addPath(dir, name string) {
 	if name != "" {
-		v.Paths = append(v.Paths, absolute(dir, name))
+		v.Paths = append(v.Paths, v.resolve(dir, name))
 	}
 }
 
@@ -112,7 +135,7 @@ func isPatch(text string) bool {
 }
 
 // addPatch reads the hosts' patch format and unified diffs.
-func (v *Views) addPatch(text, dir string) {
+func (v *collector) addPatch(text, dir string) {
 	headers := []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"}
 	if !strings.Contains(text, "*** Begin Patch") {
 		headers = append(headers, "--- a/", "+++ b/")

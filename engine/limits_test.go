@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tmpolicy/tmpolicy/delegation"
+)
+
+// atOnce sends events together, and returns how many were not gated.
+func (r *rig) atOnce(count int, event func(i int) Event) int {
+	var group sync.WaitGroup
+	var passed atomic.Int32
+	start := make(chan struct{})
+	for i := range count {
+		group.Go(func() {
+			<-start
+			if decision, err := r.Decide(r.t.Context(), event(i)); err != nil {
+				r.t.Error(err)
+			} else if decision.Gate == nil {
+				passed.Add(1)
+			}
+		})
+	}
+	close(start)
+	group.Wait()
+	return int(passed.Load())
+}
+
+func TestCapIsExactUnderParallelSpawns(t *testing.T) {
+	for _, durable := range []bool{false, true} {
+		r := newRig(t, files{"data.yaml": `config: {limits: {running_children: 4}}`}, durable)
+		equal(t, r.atOnce(20, func(i int) Event { return spawn("numbered", fmt.Sprint("c", i)) }), 4)
+		for range 3 {
+			equal(t, r.atOnce(20, func(int) Event { return spawn("unnumbered", "") }), 4)
+			r.atOnce(4, func(int) Event { return resultOf(spawn("unnumbered", ""), "done") })
+		}
+		equal(t, strings.Count(r.graph(), ":completed"), 12)
+		equal(t, r.atOnce(20, func(int) Event { return spawn("repeated", "c") }), 20)
+		equal(t, strings.Count(r.graph(), "repeated>"), 1)
+	}
+}
+
+func TestResultsWithoutIDsThatOverlapEachCloseAChild(t *testing.T) {
+	r := newRig(t, nil, false)
+	r.send(spawn("s", ""))
+	r.send(spawn("s", ""))
+	result := resultOf(spawn("s", ""), "done")
+	r.overtaken(result, result)
+	equal(t, strings.Count(r.graph(), ":completed"), 2)
+}
+
+func TestSpawnThatComesToNothingFreesItsSlot(t *testing.T) {
+	r := newRig(t, files{"data.yaml": `config: {limits: {running_children: 1, tree_total: 1}}`}, false)
+	for session, release := range map[string]func(first Event){
+		"failed":        func(first Event) { first.Error = true; r.send(resultOf(first, "no such agent")) },
+		"refused":       func(first Event) { r.send(Event{Type: SessionIdle, Session: first.Session}) },
+		"never started": func(Event) { r.clock.Add(int64(delegation.StartTime)) },
+	} {
+		first := spawn(session, "c1")
+		first.Host = "opencode"
+		passes := func(event Event) bool { return r.send(event).Gate == nil }
+		got := [3]bool{passes(first), passes(spawn(session, "c2"))}
+		release(first)
+		if got[2] = passes(spawn(session, "c3")); got != [3]bool{true, false, true} {
+			t.Errorf("%s: the spawns passed as %v", session, got)
+		}
+	}
+}

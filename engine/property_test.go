@@ -1,0 +1,253 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/state"
+	"github.com/tmpolicy/tmpolicy/state/sqlite"
+)
+
+const graphRules = `
+remember contains {"key": "last", "value": input.tool} if input.type == "tool.call"
+remember contains {"key": "heir", "value": true, "for": "child"} if input.type == "tool.call"
+forget contains {"key": "last"} if input.type == "prompt"
+notes contains {"id": "fact", "text": data.graph.facts[input.session].last}
+notes contains {"id": "other", "text": data.graph.facts.a1.last}
+notes contains {"id": "children", "text": concat(",", data.graph.children[input.session])}
+notes contains {"id": "above", "text": data.graph.sessions[id].status} if some id in data.graph.ancestors[input.session]
+notes contains {"id": "all", "text": id} if {
+	input.tools[0] == "read"
+	some id, session in data.graph.sessions
+	session.status == "running"
+}`
+
+var configs = []string{
+	`config: {roles: {"*": {}}, limits: {running_children: 3, depth: 3}}`,
+	`config: {roles: {x: {permission: {edit: deny}}, z: {descendants: {shell: deny}}}, limits: {tree_total: 9}}`,
+	`config: {roles: {"*": {permission: {shell: {"git push*": ask}}}}, notes: [{id: n, text: t, audience: main}]}`,
+}
+
+// walk feeds random events to an engine. Ids that start with a and b are of two workspaces.
+type walk struct {
+	*rig
+	random  *rand.Rand
+	journal state.Journal
+	past    []Event
+	// repeats is how often, in percent, an earlier request comes again.
+	repeats int
+}
+
+func newWalk(t *testing.T, seed uint64, repeats int) *walk {
+	w := &walk{random: rand.New(rand.NewPCG(seed, 0)), repeats: repeats}
+	w.rig = newRig(t, files{"data.yaml": configs[0], "graph.rego": graphRules}, false)
+	w.opts.Home = t.TempDir()
+	w.reopen()
+	t.Cleanup(func() { must(t, w.Close()) })
+	return w
+}
+
+// reopen restarts the engine on a journal that the test can read too.
+func (w *walk) reopen() {
+	w.restart()
+	must(w.t, w.Close())
+	var err error
+	w.journal, err = sqlite.Open(filepath.Join(w.opts.Home, "journal.db"))
+	must(w.t, err)
+	w.store = state.New(w.journal)
+}
+
+func pick[T any](w *walk, options ...T) T { return options[w.random.IntN(len(options))] }
+
+func (w *walk) event() Event {
+	if len(w.past) > 0 && w.random.IntN(100) < w.repeats {
+		return pick(w, w.past[max(0, len(w.past)-4):]...)
+	}
+	family := pick(w, "a", "a", "a", "b")
+	callID := pick(w, "", "c1", "c2", "c3")
+	id := func() string {
+		if w.random.IntN(7) == 0 {
+			return "sub_" + family + pick(w, "0", "1") + "_" + pick(w, "c1", "c2")
+		}
+		return family + pick(w, "0", "0", "0", "1", "1", "2", "3", "4", "5")
+	}
+	session, agent, brief := id(), pick(w, "x", "z"), pick(w, "p", "q", "r")
+	spawned := call(session, callID, "task", fmt.Sprintf(`{"subagent_type":%q,"prompt":%q,"background":%v}`, agent, brief, pick(w, true, false)))
+	event := pick(w,
+		spawned, spawned, spawned, spawned,
+		// Rules look a resume's target up, and stock OPA's plain data has no aliases.
+		call(session, callID, "task", fmt.Sprintf(`{"subagent_type":"x","prompt":"p","task_id":%q}`, family+pick(w, "1", "2", "3"))),
+		call(session, callID, "read_agent", fmt.Sprintf(`{"agent_id":%q}`, id())),
+		call(session, callID, pick(w, "bash", "edit"), `{"command":"git push"}`),
+		Event{Type: ToolResult, Session: session, Call: callID, Error: pick[Failure](w, true, false), Text: "Agent completed. agent_id: x"},
+		Event{Type: ToolResult, Session: session, Call: callID, Text: fmt.Sprintf(`<task id=%q state=%q>`, id(), pick(w, "running", "completed"))},
+		Event{Type: SessionCreated, Session: session, Parent: id(), Call: callID},
+		Event{Type: Prompt, Session: session, Root: family + "0", Text: brief},
+		Event{Type: SessionCreated, Session: session, Root: family + "0", Agent: pick(w, "", agent)},
+		Event{Type: pick(w, SessionIdle, SessionEnded), Session: session},
+		Event{Type: SessionDeleted, Session: session}, Event{Type: SessionDeleted, Session: id()},
+		Event{Type: pick(w, Request, Request, Compaction), Session: session, Agent: pick(w, "", agent), Tools: []string{pick(w, "read", "task"), "edit", "bash"}},
+		request(session, "read", "edit"),
+	)
+	event.Workspace, event.Host = "/"+family, "host"
+	if event.Type == Request {
+		w.past = append(w.past, event)
+	}
+	return event
+}
+
+// step decides one event. Only a link that makes a cycle may be refused.
+func (w *walk) step(event Event, finish finisher) bool {
+	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
+	defer cancel()
+	w.clock.Add(int64(pick(w, 0, 0, 20*time.Second)))
+	_, err := w.decide(ctx, &event, finish)
+	if err != nil && (!errors.Is(err, state.ErrBadLink) || event.Parent+event.Root == "") {
+		w.t.Fatalf("%s: %v", jsonOf(event), err)
+	}
+	return err == nil
+}
+
+// storedGraph is data.graph in full, from the journal alone.
+func (w *walk) storedGraph(workspace string) map[string]any {
+	store := state.New(w.journal)
+	_, _, err := store.Sessions(w.t.Context())
+	must(w.t, err)
+	whole, _ := store.Reader(state.Scope{Workspace: workspace, Policy: w.opts.Policy, Facts: state.Facts}).Read(nil)
+	graph, err := ast.JSON(whole)
+	must(w.t, err)
+	return graph.(map[string]any)
+}
+
+// stock prepares the policy as `opa eval` would, and returns a function that evaluates it on a graph.
+func (w *walk) stock(policy *rules.Policy) func(input ast.Value, graph map[string]any) string {
+	var data map[string]any
+	must(w.t, util.Unmarshal([]byte(policy.Source.Files["data.yaml"]), &data))
+	modules := policy.Builtins()
+	modules["graph.rego"] = policy.Source.Files["graph.rego"]
+	compiler := ast.MustCompileModules(modules)
+	return func(input ast.Value, graph map[string]any) string {
+		store := inmem.NewFromObject(map[string]any{"config": data["config"], "graph": graph})
+		results, err := rego.New(rego.Query("data.tmpolicy.decision"), rego.Compiler(compiler), rego.Store(store), rego.ParsedInput(input)).Eval(w.t.Context())
+		must(w.t, err)
+		var verdict rules.Verdict
+		must(w.t, json.Unmarshal(util.MustMarshalJSON(results[0].Expressions[0].Value), &verdict))
+		return jsonOf(verdict)
+	}
+}
+
+func TestCachedEngineEqualsStockOPA(t *testing.T) {
+	t.Parallel()
+	w := newWalk(t, 1, 45)
+	oracles, seen, hits := map[string]func(ast.Value, map[string]any) string{}, map[*rules.Verdict]bool{}, 0
+	for step := 1; step <= 500; step++ {
+		switch step % 200 {
+		case 70, 140:
+			equal(t, w.edit(files{"data.yaml": configs[(step/70)%len(configs)]}).Error, "")
+		case 100:
+			w.reopen()
+		}
+		event := w.event()
+		var trace *Trace
+		var graph map[string]any
+		w.options.OnDecision = func(got *Trace) { trace = got }
+		// A finisher runs before the commit, so the journal is still as the rules saw it.
+		if !w.step(event, func(*state.Tx, *state.Session, *Decision) { graph = w.storedGraph(event.Workspace) }) {
+			continue
+		}
+		if graph == nil {
+			graph = w.storedGraph(event.Workspace)
+		}
+		if oracles[trace.Policy.Revision] == nil {
+			oracles[trace.Policy.Revision] = w.stock(trace.Policy)
+		}
+		if got, want := jsonOf(trace.Verdict), oracles[trace.Policy.Revision](trace.Input, graph); got != want {
+			t.Fatalf("step %d, %s:\nengine %s\n stock %s", step, trace.Input, got, want)
+		}
+		if seen[trace.Verdict] {
+			hits++
+		}
+		seen[trace.Verdict] = true
+	}
+	if hits < 50 {
+		t.Errorf("only %d verdicts came from the cache", hits)
+	}
+}
+
+func TestGraphStaysWellFormed(t *testing.T) {
+	t.Parallel()
+	w := newWalk(t, 2, 0)
+	for step := 1; step <= 1000; step++ {
+		event := w.event()
+		w.step(event, func(*state.Tx, *state.Session, *Decision) {})
+		if got, want := w.checkedDump(w.store), w.checkedDump(state.New(w.journal)); got != want {
+			t.Errorf("memory %s\njournal %s", got, want)
+		}
+		if t.Failed() {
+			t.Fatalf("at step %d, %s", step, jsonOf(event))
+		}
+		if step%50 == 0 {
+			w.clock.Add(int64(2 * defaultIdleLife))
+			_, err := w.Expire(t.Context())
+			must(t, err)
+			equal(t, w.graph(), "")
+		}
+	}
+}
+
+func TestGraphStaysWellFormedUnderParallelEvents(t *testing.T) {
+	t.Parallel()
+	w := newWalk(t, 3, 10)
+	for round := 0; round < 40 && !t.Failed(); round++ {
+		if round%10 == 9 {
+			w.store = state.New(w.journal) // so that events race to load the trees too
+			w.verdicts.Purge()
+		}
+		var group sync.WaitGroup
+		for range 8 {
+			event := w.event()
+			group.Go(func() {
+				if _, err := w.Decide(t.Context(), event); err != nil && !errors.Is(err, state.ErrBadLink) {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+		equal(t, w.checkedDump(w.store), w.checkedDump(state.New(w.journal)))
+	}
+}
+
+// checkedDump asserts the graph's invariants, and returns all that a store holds.
+func (w *walk) checkedDump(store *state.Store) string {
+	sessions, view, err := store.Sessions(w.t.Context())
+	must(w.t, err)
+	var all []any
+	for _, s := range sessions {
+		sound := s.Root == s.ID && s.Depth == 0 && s.Tree != nil && !s.Tree.Expires.IsZero() && s.Spawn == nil
+		if s.Parent != "" {
+			parent := view.Session(s.Parent)
+			sound = parent != nil && parent.ID == s.Parent && s.Root == parent.Root && s.Depth == parent.Depth+1 && s.Tree == nil
+		}
+		if sound && s.Spawn != nil { // one node per spawn
+			sound = s.Spawn.Parent == s.Parent && view.Session(s.Spawn.ID) == s
+		}
+		if !sound {
+			w.t.Errorf("unsound: %s", jsonOf(s))
+		}
+		all = append(all, s, state.Facts.All(view, s), state.Calls.All(view, s), state.Queues.All(view, s))
+	}
+	return jsonOf(all)
+}

@@ -1,0 +1,63 @@
+package sqlite
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tmpolicy/tmpolicy/state"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
+	for _, name := range []string{"a b", "100%25 #é", "what?mode=memory"} {
+		if runtime.GOOS == "windows" && strings.Contains(name, "?") {
+			continue
+		}
+		path := filepath.Join(t.TempDir(), name)
+		journal, err := Open(path)
+		must(t, err)
+		want := []state.Record{{Session: "s", Kind: state.SessionRecord, Root: "s", Value: []byte("{}")}}
+		must(t, journal.Append(t.Context(), append(want, state.Record{Session: "s", Kind: "fact", Value: []byte("1")})))
+		must(t, journal.Append(t.Context(), []state.Record{{Session: "s", Kind: "fact"}}))
+		must(t, journal.Close())
+		info, err := os.Stat(path)
+		must(t, err)
+		if info.Size() == 0 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			t.Errorf("%s has %d bytes and mode %v", name, info.Size(), info.Mode())
+		}
+
+		journal, err = Open(path)
+		must(t, err)
+		if got, err := journal.Read(t.Context(), "s"); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s holds %v, %v", name, got, err)
+		}
+		must(t, journal.Close())
+	}
+}
+
+func TestJournalInUseOrOfANewerFormatIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal.db")
+	refused := func(want string) {
+		t.Helper()
+		if _, err := Open(path); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	journal, err := Open(path)
+	must(t, err)
+	refused("locked")
+	_, err = journal.db.Exec(`PRAGMA user_version = 99`)
+	must(t, err)
+	must(t, journal.Close())
+	refused("it has format 99")
+}
