@@ -4,7 +4,9 @@ package claudecode
 import (
 	"cmp"
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -66,6 +68,11 @@ var hooks = func() Hooks {
 	hooks["PostCompact"] = afterCompaction
 	return hooks
 }()
+
+// HookNames lists the hooks to install.
+func HookNames() []string {
+	return slices.Sorted(maps.Keys(hooks))
+}
 
 // Handle is a hook.Handler.
 func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {

@@ -3,6 +3,8 @@ package codex
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
@@ -14,6 +16,11 @@ var hooks = func() claudecode.Hooks {
 	hooks["PostCompact"] = afterCompaction
 	return hooks
 }()
+
+// HookNames lists the hooks to install.
+func HookNames() []string {
+	return slices.Sorted(maps.Keys(hooks))
+}
 
 // Handle is a hook.Handler.
 func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {

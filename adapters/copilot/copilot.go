@@ -4,6 +4,8 @@ package copilot
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,6 +49,11 @@ var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	"agentStop":           tell(engine.SessionIdle),
 	"subagentStop":        stop,
 	"sessionEnd":          tell(engine.SessionEnded),
+}
+
+// HookNames lists the hooks to install.
+func HookNames() []string {
+	return slices.Sorted(maps.Keys(hooks))
 }
 
 // Handle is a hook.Handler.

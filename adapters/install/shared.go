@@ -1,0 +1,131 @@
+package install
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tailscale/hujson"
+
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+)
+
+// These hosts let a call through when its hook is missing or crashes. Only status 2 blocks it.
+const orBlock = " || exit 2"
+
+// sharedFile is a file in Claude Code's form, which holds the user's own settings and hooks too:
+// {"hooks": {NAME: [{"hooks": [handler]}]}}.
+type sharedFile struct {
+	dialect dialect.Dialect
+	hooks   []string
+}
+
+type handler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"`
+}
+
+type group struct {
+	Matcher string    `json:"matcher,omitempty"`
+	Hooks   []handler `json:"hooks"`
+}
+
+func (f sharedFile) add(text []byte, client Client) ([]byte, error) {
+	wanted := map[string][]group{}
+	for _, hook := range f.hooks {
+		line, err := client.commandLine(f.dialect.Name, hook)
+		if err != nil {
+			return nil, err
+		}
+		if f.dialect.Gates(hook) {
+			line += orBlock
+		}
+		wanted[hook] = []group{{Hooks: []handler{{"command", line, timeoutSeconds}}}}
+	}
+	doc, found, err := f.takeOut(text)
+	if err != nil {
+		return nil, err
+	}
+	if maps.EqualFunc(found, wanted, sameGroups) {
+		return text, nil // wherever the user has moved them
+	}
+	hooks, err := doc.member(&doc.root, "hooks", &hujson.Object{}, 1)
+	if err != nil {
+		return nil, err
+	}
+	for _, hook := range f.hooks {
+		groups, err := doc.member(hooks, hook, &hujson.Array{}, 2)
+		if err != nil {
+			return nil, err
+		}
+		if err := doc.push(groups, wanted[hook][0], 3); err != nil {
+			return nil, err
+		}
+	}
+	return doc.pack(), nil
+}
+
+func sameGroups(a, b []group) bool {
+	return slices.EqualFunc(a, b, func(a, b group) bool { return a.Matcher == b.Matcher && slices.Equal(a.Hooks, b.Hooks) })
+}
+
+func (f sharedFile) remove(text []byte) ([]byte, error) {
+	doc, found, err := f.takeOut(text)
+	switch {
+	case err != nil || len(found) == 0:
+		return text, err
+	case doc.isBlank():
+		return nil, nil
+	}
+	return doc.pack(), nil
+}
+
+func (f sharedFile) client(text []byte) (Client, error) {
+	_, found, err := f.takeOut(text)
+	if len(found) == 0 {
+		return nil, err
+	}
+	first := slices.Min(slices.Collect(maps.Keys(found)))
+	return f.clientOf(found[first][0].Hooks[0]), nil
+}
+
+func (f sharedFile) clientOf(h handler) Client {
+	return parseClient(strings.TrimSuffix(h.Command, orBlock), f.dialect.Name)
+}
+
+// takeOut returns the document without tmpolicy's handlers, or whatever held only them, and those handlers by hook.
+func (f sharedFile) takeOut(text []byte) (*document, map[string][]group, error) {
+	doc, err := parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := map[string][]group{}
+	prune(&doc.root, func(key string, hooks *hujson.Value) bool {
+		return key == "hooks" && prune(hooks, func(hook string, groups *hujson.Value) bool {
+			return prune(groups, func(_ string, entry *hujson.Value) bool {
+				var matcher string
+				decode(entry.Find("/matcher"), &matcher)
+				return prune(entry.Find("/hooks"), func(_ string, value *hujson.Value) bool {
+					var h handler
+					if decode(value, &h); f.clientOf(h) == nil {
+						return false
+					}
+					found[hook] = append(found[hook], group{matcher, []handler{h}})
+					return true
+				})
+			})
+		})
+	})
+	return doc, found, nil
+}
+
+// decode reads what it can: a value of another shape is the user's, and none of our business.
+func decode(value *hujson.Value, into any) {
+	if value != nil {
+		plain := value.Clone()
+		plain.Minimize()
+		_ = json.Unmarshal(plain.Pack(), into)
+	}
+}
