@@ -67,7 +67,8 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 			return err
 		}
 		if len(absent) > 0 {
-			held = s.unlock(held)
+			s.unlock(held)
+			held = nil
 			if err := s.load(ctx, absent); err != nil {
 				return err
 			}
@@ -145,11 +146,10 @@ func (s *Store) lock(sorted []int) []int {
 	return sorted
 }
 
-func (s *Store) unlock(held []int) (none []int) {
+func (s *Store) unlock(held []int) {
 	for _, i := range held {
 		s.stripes[i].Unlock()
 	}
-	return nil
 }
 
 // Sessions returns every stored session, tree by tree, each parent before its children,
