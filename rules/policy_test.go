@@ -85,7 +85,7 @@ func TestWhatAFolderPutsInForce(t *testing.T) {
 		files files
 		want  string
 	}{
-		"empty config": {files{"data.yaml": "config: {}"}, `{}`},
+		"empty config": {files{"data.yaml": "config:\n"}, `{}`},
 		"switched off": {files{"data.yaml": denyEdit + `, rules: {tool_removal: {enabled: off}}}`}, `{}`},
 		"replaced": {
 			files{"data.yaml": denyEdit + "}", "a.rego": "package tmpolicy.rules.tool_removal\n" + note(`"ours"`)},
