@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
 	"github.com/tmpolicy/tmpolicy/adapters/codex"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
@@ -21,8 +23,7 @@ const (
 
 // Host is where one host keeps its hooks, and in what form.
 type Host struct {
-	// Name is tmpolicy's for the host, and Program is the host's own command.
-	Name, Program string
+	Name string
 
 	format format
 	// projectFile is relative to the workspace or, with atRoot, to the root of its repository.
@@ -45,24 +46,24 @@ const codexTrust = "Codex skips hooks until you trust them: start it, and approv
 
 var hosts = map[string]Host{
 	dialect.OpenCode.Name: {
-		Program: "opencode", format: openCodePlugin,
+		format:      openCodePlugin,
 		projectFile: ".opencode/plugins/tmpolicy.js", atRoot: true,
 		userVariable: "XDG_CONFIG_HOME", userDir: ".config", userFile: "opencode/plugins/tmpolicy.js",
 	},
 	dialect.ClaudeCode.Name: {
-		Program: "claude", format: sharedFile{dialect.ClaudeCode, claudecode.HookNames()},
+		format:       sharedFile{dialect.ClaudeCode, claudecode.HookNames()},
 		projectFile:  ".claude/settings.json",
 		userVariable: "CLAUDE_CONFIG_DIR", userDir: ".claude", userFile: "settings.json",
 		trust: map[Scope]string{Project: "Claude Code runs these hooks once you trust this folder; it asks when it first starts here"},
 	},
 	dialect.Copilot.Name: {
-		Program: "copilot", format: copilotHooks,
+		format:      copilotHooks,
 		projectFile: ".github/hooks/tmpolicy.json", atRoot: true,
 		userVariable: "COPILOT_HOME", userDir: ".copilot", userFile: "hooks/tmpolicy.json",
 		trust: map[Scope]string{Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
 	},
 	dialect.Codex.Name: {
-		Program: "codex", format: sharedFile{dialect.Codex, codex.HookNames()},
+		format:      sharedFile{dialect.Codex, codex.HookNames()},
 		projectFile: ".codex/hooks.json", atRoot: true,
 		userVariable: "CODEX_HOME", userDir: ".codex", userFile: "hooks.json",
 		trust: map[Scope]string{Project: codexTrust, User: codexTrust},
@@ -102,6 +103,24 @@ func (h Host) File(scope Scope, workspace string) (string, error) {
 		dir = repositoryRoot(dir)
 	}
 	return filepath.Join(dir, h.projectFile), err
+}
+
+// SwitchedOff returns the settings file that turns all of Claude Code's hooks off in a workspace, or "".
+func (h Host) SwitchedOff(workspace string) string {
+	if h.Name != dialect.ClaudeCode.Name {
+		return ""
+	}
+	project, _ := h.File(Project, workspace) // a file that cannot be found or read turns nothing off
+	user, _ := h.File(User, workspace)
+	for _, file := range []string{filepath.Join(filepath.Dir(project), "settings.local.json"), project, user} {
+		text, _ := os.ReadFile(file)
+		if off := gjson.GetBytes(text, "disableAllHooks"); off.Bool() {
+			return file
+		} else if off.Exists() {
+			break // the narrowest setting wins
+		}
+	}
+	return ""
 }
 
 // repositoryRoot returns the workspace itself when it is in no repository.

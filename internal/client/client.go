@@ -57,7 +57,7 @@ func (c *Client) Do(method, target string, body []byte) ([]byte, error) {
 	head, body, complete := bytes.Cut(answer, []byte("\r\n\r\n"))
 	if !complete {
 		if timeout, ok := errors.AsType[net.Error](errors.Join(writeErr, readErr)); ok && timeout.Timeout() {
-			return nil, errLate
+			return nil, ErrLate
 		}
 		return nil, fmt.Errorf("%w: it hung up", ErrNoDaemon)
 	}
@@ -75,7 +75,8 @@ func (c *Client) Do(method, target string, body []byte) ([]byte, error) {
 	}
 }
 
-var errLate = errors.New("the daemon did not answer in time")
+// ErrLate is the cause when a daemon is there, but silent.
+var ErrLate = errors.New("the daemon did not answer in time")
 
 // Dial connects to the daemon's socket.
 func (c *Client) Dial() (net.Conn, error) {

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tmpolicy/tmpolicy/adapters"
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/daemon"
+	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/terminal"
+)
+
+func init() {
+	var policy string
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		GroupID: hostGroup,
+		Short:   "Check the programs, the daemon, the policy and each host's wiring",
+		Long: `Checks all that a hook in this folder depends on, and lists which decision works on which host.
+It starts the daemon, as a hook would. The exit status is 1 when a check fails.`,
+		Example: "  tmpolicy doctor",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			d := &doctor{out: cmd.OutOrStdout(), palette: terminal.PaletteFor(cmd.OutOrStdout())}
+			d.checkClient()
+			d.checkPolicy(policy, d.checkDaemon())
+			for _, name := range dialect.Names() {
+				d.checkHost(name)
+			}
+			if err := printRoutes(d.out); err != nil || !d.failed {
+				return err
+			}
+			return exitError{status: 1}
+		},
+	}
+	cmd.Flags().StringVar(&policy, "policy", "", "the policy `DIR` (default: TMPOLICY_POLICY, or the nearest .tmpolicy)")
+	root.AddCommand(cmd)
+}
+
+type doctor struct {
+	out     io.Writer
+	palette terminal.Palette
+	failed  bool
+}
+
+type finding struct {
+	word  string
+	color terminal.Color
+}
+
+var (
+	findingOK   = finding{"ok", terminal.Green}
+	findingNote = finding{"note", terminal.Dim}
+	findingWarn = finding{"warn", terminal.Yellow}
+	findingFail = finding{"FAIL", terminal.Red}
+)
+
+func (d *doctor) report(f finding, subject, format string, args ...any) {
+	d.failed = d.failed || f == findingFail
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		fmt.Fprintf(d.out, "%s  %-11s  %s\n", d.palette.Paint(f.color, fmt.Sprintf("%-4s", f.word)), subject, terminal.Safe(strings.TrimRight(line, "\n")))
+		f.word, subject = "", ""
+	}
+}
+
+func (d *doctor) checkClient() {
+	switch found, err := install.FindClient(); {
+	case err != nil:
+		d.report(findingFail, "client", "%v", err)
+	case len(found) > 1:
+		d.report(findingWarn, "client", "no tmpolicy-hook beside %s or on PATH, so hooks start slower", found[0])
+	default:
+		d.report(findingOK, "client", "%s", found[0])
+	}
+}
+
+// checkDaemon returns what the daemon has in force.
+func (d *doctor) checkDaemon() []engine.PolicyStatus {
+	var health daemon.Health
+	c, err := client.New(client.HookDeadline)
+	if err == nil {
+		_, err = c.DoOrStart("GET", "/healthz", nil)
+	}
+	if err == nil {
+		err = askDaemon("GET", "/healthz", &health)
+	}
+	switch {
+	case errors.Is(err, client.ErrLate):
+		d.report(findingFail, "daemon", "%v\nend its process, whose id is in %s; the next hook starts a new one", err, c.Home.Log())
+	case err != nil:
+		d.report(findingFail, "daemon", "%v", err)
+	default:
+		d.report(findingOK, "daemon", "process %d, in %s", health.PID, c.Home)
+	}
+	return health.Policies
+}
+
+func (d *doctor) checkPolicy(given string, inForce []engine.PolicyStatus) {
+	status, err := policyStatus(given)
+	dir := shortPath(status.Dir)
+	switch {
+	case err != nil:
+		d.report(findingFail, "policy", "%v", err)
+	case status.Error != "":
+		meanwhile := "until it loads, the last policy that did stays in force; without one, every tool call is denied"
+		if i := slices.IndexFunc(inForce, func(p engine.PolicyStatus) bool { return p.Dir == status.Dir }); i >= 0 && inForce[i].Revision != "" {
+			meanwhile = fmt.Sprintf("until it loads, revision %.12s stays in force", inForce[i].Revision)
+		}
+		d.report(findingFail, "policy", "%s\n%s", status.Error, meanwhile)
+	case status.Dir == "":
+		d.report(findingNote, "policy", "the built-in defaults; `tmpolicy init` starts your own")
+	default:
+		d.report(findingOK, "policy", "%s, revision %.12s", dir, status.Revision)
+	}
+	for _, warning := range status.Warnings {
+		d.report(findingWarn, "policy", "%s", warning)
+	}
+}
+
+// policyStatus loads the folder as it stands, whether or not the daemon works.
+func policyStatus(given string) (status engine.PolicyStatus, err error) {
+	dir, err := home.Policy(given, ".")
+	if err != nil {
+		return status, err
+	}
+	e, err := engine.New(engine.Options{Policy: dir})
+	if err != nil {
+		return status, err
+	}
+	return e.Reload(""), e.Close()
+}
+
+func (d *doctor) checkHost(name string) {
+	host, _ := install.For(name) // the names are the hosts' own
+	found, err := host.Installed(".")
+	if err != nil {
+		d.report(findingFail, name, "%v", err)
+	} else if len(found) == 0 {
+		d.report(findingNote, name, "not wired up; run `%s`", host.Command("install", install.Project))
+	}
+	for _, wiring := range found {
+		file, repair := shortPath(wiring.File), host.Command("install", wiring.Scope)
+		if _, err := exec.LookPath(wiring.Client[0]); err != nil {
+			d.report(findingFail, name, "%s runs %s, which is missing; run `%s`", file, wiring.Client[0], repair)
+		} else if !wiring.Current {
+			d.report(findingFail, name, "%s differs from what this build installs; run `%s`", file, repair)
+		} else {
+			d.report(findingOK, name, "%s\n%s", file, host.Trust(wiring.Scope))
+		}
+	}
+	if len(found) > 1 {
+		d.report(findingWarn, name, "one set of hooks is enough; run `%s`", host.Command("uninstall", install.Project))
+	}
+	if file := host.SwitchedOff("."); file != "" && len(found) > 0 {
+		d.report(findingFail, name, "%s sets disableAllHooks, so no hook runs", shortPath(file))
+	}
+}
+
+func printRoutes(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\ndecision\t%s\n", strings.Join(dialect.Names(), "\t"))
+	for _, support := range adapters.Supported() {
+		fmt.Fprint(table, support.Decision)
+		for _, name := range dialect.Names() {
+			fmt.Fprint(table, "\t", support.Routes[name])
+		}
+		fmt.Fprintln(table)
+	}
+	fmt.Fprintln(table, "\nproxy: under `tmpolicy run` only. Without it a removed tool is still offered, and its calls are denied.")
+	return table.Flush()
+}
