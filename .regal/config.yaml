@@ -4,4 +4,4 @@ rules:
   imports:
     # The engine supplies these as data.
     unresolved-reference:
-      except-paths: [data.config, data.config.*, data.graph, data.graph.*, data.presets.*]
+      except-paths: [data.config, data.config.*, data.graph, data.graph.*, data.presets]

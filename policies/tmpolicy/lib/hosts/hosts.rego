@@ -14,9 +14,14 @@ spellings := {
 	"list": {"ls", "list_dir"},
 	"webfetch": {"web_fetch"},
 	"websearch": {"web_search", "web_search_preview"},
-	"question": {"askuserquestion", "ask_user", "request_user_input"},
+	"question": {"askuserquestion", "ask_user", "request_user_input", "request_user_input_async"},
 	"send_message": {"sendmessage"},
+	"list_agents": {"listagents"},
+	"toolsearch": {"tool_search", "tool_search_tool"},
 }
+
+# Tools whose calls are about their paths, whatever other arguments they take.
+file_tools := {"read", "edit", "write", "patch"}
 
 # Patterns that a matrix key speaks for as well, unless a tool has a key of its own.
 implied := {
@@ -25,8 +30,8 @@ implied := {
 	"tm_join": {"tm_ledger"},
 }
 
-# Namespaces that Codex joins to the front of its own tools' names.
-namespaces := `^(collaboration|multi_agent_v1|functions\.)\.?`
+# Namespaces that Codex joins to the front of its own tools' names. The group is the name's first letter.
+namespaces := `^(?:(?:collaboration|multi_agent_v1)(?:\.|__)?|functions\.)([a-z])`
 
 # The hosts' own tools whose canonical names look like an MCP tool's.
 own_compound_names := concat("|", [
@@ -34,8 +39,8 @@ own_compound_names := concat("|", [
 	`^(read|write|stop|list)_(bash|powershell|agents?)$`,
 	`^(wait|resume|close|interrupt)_agent$`,
 	`^(send_message|send_input|followup_task|write_stdin|update_plan|view_image|(get|create|update)_goal)$`,
-	`^(report_intent|session_store_sql|fetch_copilot_cli_documentation|tool_search(_tool)?)$`,
-	`^request_user_input_async$`,
+	`^(report_intent|session_store_sql|fetch_copilot_cli_documentation)$`,
+	`^(list_agent_models|send_message_to_user_async)$`,
 ])
 
 # Tools that ask after a child, with the arguments that can name it.

@@ -8,10 +8,7 @@ import data.tmpolicy.lib.session
 import data.tmpolicy.lib.text
 
 # Each `agent` the session might be, with its `ancestors`, nearest first.
-identities contains {"agent": session.agent, "ancestors": ancestors} if {
-	not session.node.candidates
-	ancestors := [id | some id in data.graph.ancestors[input.session]]
-}
+identities contains {"agent": session.agent, "ancestors": _above(input.session)} if not session.node.candidates
 
 identities contains {"agent": agent, "ancestors": _from(candidate.parent)} if {
 	some candidate in session.node.candidates
@@ -31,6 +28,14 @@ possible_ancestors contains id if {
 	some id in _from(candidate.parent)
 }
 
+# Every agent name that might be above this session.
+possible_agents contains agent if some agent in agents(possible_ancestors)
+
+possible_agents contains text.normalize(candidate.agent) if {
+	some id in possible_ancestors
+	some candidate in data.graph.sessions[id].candidates
+}
+
 # The part of a line of ancestors that is no guess, which always takes in the root.
 certain(ancestors) := array.concat(array.slice(ancestors, 0, first + 1), [ancestors[count(ancestors) - 1]]) if {
 	first := min({i |
@@ -39,7 +44,15 @@ certain(ancestors) := array.concat(array.slice(ancestors, 0, first + 1), [ancest
 	})
 } else := ancestors
 
-# The normalized agent names of some sessions.
-agents(ids) := {text.normalize(object.get(data.graph.sessions[id], "agent", "")) | some id in ids}
+# The normalized agent names of some sessions, with "" for any that has none.
+agents(ids) := {_agent_of(id) | some id in ids}
 
-_from(parent) := array.concat([parent], data.graph.ancestors[parent])
+default _agent_of(_) := ""
+
+_agent_of(id) := text.normalize(data.graph.sessions[id].agent)
+
+_from(parent) := array.concat([parent], _above(parent))
+
+default _above(_) := []
+
+_above(id) := data.graph.ancestors[id]

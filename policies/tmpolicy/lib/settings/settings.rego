@@ -7,7 +7,7 @@ import data.tmpolicy.lib.text
 # A policy with no config at all governs every agent and restricts none.
 default config := {"roles": {"*": {}}}
 
-config := data.config
+config := data.config if is_object(data.config)
 
 # The keys of `roles` that name an agent, `*` included.
 roles_of(agent) := {key |
@@ -38,4 +38,10 @@ bounded(path, fallback, [low, high]) := min([high, max([low, floor(to_number(obj
 # Settings that are valid but cost something, for the daemon's log and `doctor`.
 warnings contains "split.placement is system: each advice changes the system prompt and loses the prompt cache" if {
 	config.split.placement == "system"
+}
+
+warnings contains `no agent has a role, so notes and compaction lines reach nobody: add roles: {"*": {}}` if {
+	object.get(config, "roles", {}) in {{}, null}
+	some path in [["notes"], ["compaction", "keep"]]
+	count(object.get(config, path, [])) > 0
 }

@@ -13,7 +13,7 @@ _by_spelling[spelling] := name if {
 # A tool's canonical name. An MCP tool's is `<server>_<tool>`, from
 # `mcp__<server>__<tool>` and `<server>-<tool>` alike.
 canonical(tool) := object.get(_by_spelling, bare, joined) if {
-	bare := regex.replace(lower(tool), hosts.namespaces, "")
+	bare := regex.replace(lower(tool), hosts.namespaces, "$1")
 	joined := strings.replace_n({"__": "_", "-": "_"}, trim_prefix(bare, "mcp__"))
 }
 

@@ -65,13 +65,8 @@ _offered_among(offered, by_rule) := [object.union(first[tools.canonical(tool)], 
 		some rule, items in by_rule
 		some item in items
 	})
-	first := {name: {"rule": rule, "reason": reason} |
-		some i, [name, rule, reason] in rows
-		not _follows_its_like(rows, i)
-	}
+	first := object.union_n([{name: {"rule": rule, "reason": reason}} | some [name, rule, reason] in array.reverse(rows)])
 }
-
-_follows_its_like(rows, i) if rows[i - 1][0] == rows[i][0]
 
 _gate(outputs) := {} if {
 	input.type != "tool.call"
@@ -104,7 +99,12 @@ _errors(outputs) := array.concat(failures, _disagreements(outputs)) if {
 }
 
 # A rule that only adds text cannot have been about to stop the call.
-_is_grave(failure) := count({effect | some effect in failure.effects} - {"notes", "keep", "advice", "tally"}) > 0
+default _is_grave(_) := false
+
+_is_grave(failure) if {
+	some effect in failure.effects
+	not effect in {"notes", "keep", "advice", "tally"}
+}
 
 _claims(outputs) := [[name, claim] | some name, output in outputs; some claim in output.delegation]
 

@@ -64,7 +64,7 @@ _children := [{"id": concat(":", ["child", child.id]), "text": line, "names": _n
 	some child in session.running_children
 	line := sprintf(
 		"Subagent %q (%q) is still running. Collect its result; do not send that work out again.",
-		[child.id, object.get(child, "agent", object.get(child, "name", "unnamed"))],
+		[child.id, object.get(child, "name", object.get(child, "agent", "unnamed"))],
 	)
 ]
 

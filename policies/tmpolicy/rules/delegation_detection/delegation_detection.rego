@@ -66,9 +66,15 @@ _details := _present(object.union(
 	{"description": ["description"], "model": ["model"]},
 ))
 
+# Claude Code's own spawn tool, under any name. Its defaults do not hold for an MCP tool of the same shape.
+_is_claude_spawn if {
+	input.host == "claude-code"
+	true in {_tool == "subagent", "subagent_type" in object.keys(input.args)}
+}
+
 # Claude Code does not fill in its default for hooks.
 _defaults["agent_type"] := "general-purpose" if {
-	input.host == "claude-code"
+	_is_claude_spawn
 	not _resume.id
 }
 
@@ -87,7 +93,7 @@ _background if input.args.run_in_background == true
 _background if _is_codex_spawn
 
 _background if {
-	input.host == "claude-code"
+	_is_claude_spawn
 	not "run_in_background" in object.keys(input.args)
 }
 

@@ -26,6 +26,13 @@ _failed if {
 	not _json
 }
 
+# Claude Code reports a message that it could not deliver in an ordinary result.
+_failed if {
+	_open.kind == "resume"
+	_open.background
+	_json.success == false
+}
+
 default _usual_status := "completed"
 
 _usual_status := "running" if _open.background
@@ -42,9 +49,9 @@ _text := _json.content if {
 default _receipt := {}
 
 # A child writes most of its own result, so these patterns hold to the parts that the host writes.
-_receipt := {"id": id, "status": hosts.statuses[state]} if {
+_receipt := object.union({"id": id}, _status(state)) if {
 	[_, id, state] := _match(`^\s*<(?:subagent sessionID|task id)="([^"]+)" state="(\w+)"`)
-} else := {"id": _json.agentId, "status": hosts.statuses[_json.status]} if {
+} else := object.union({"id": _json.agentId}, _status(_json.status)) if {
 	is_string(_json.agentId)
 } else := {"id": _json.agent_id} if {
 	_open.background
@@ -59,13 +66,18 @@ default _polled := {}
 
 _polled := {"status": hosts.statuses[lower(word)]} if {
 	[_, word] := _match(`(?i)^[\s\pZ]*Agent[\s\v\pZ]+(\w+)\.[\s\v\pZ]*agent_id:`)
-} else := {"status": hosts.statuses[lower(word)]} if {
+} else := _status(word) if {
 	[_, word] := _match(`^\s*Agent [^\n]*?agent_id: [^\n]*?\bstatus: (\w+)`)
 } else := object.union({"statuses": statuses}, first) if {
 	is_object(_json.status)
 	statuses := {id: hosts.statuses[_state_word(state)] | some id, state in _json.status}
 	first := {"status": status | some id, status in statuses; id == _open.target}
 }
+
+# A word that the table lacks says nothing, and must not cost the rest of the result.
+default _status(_) := {}
+
+_status(word) := {"status": hosts.statuses[lower(word)]}
 
 # Codex writes a state as a word, or as an object with that word for its key.
 _state_word(state) := state if is_string(state)

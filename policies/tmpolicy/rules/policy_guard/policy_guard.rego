@@ -16,7 +16,8 @@ ask contains {"reason": "changing the policy or the hook settings needs approval
 ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	input.type == "tool.call"
 	some command in input.commands
-	regex.match(`^(tmpolicy (stop|install|uninstall|init)\b|(pkill|killall) .*tmpolicy)`, command)
+	some pattern in [`tmpolicy(\.exe)? (-\S+ (\S+ )?)*(stop|install|uninstall|init)\b`, `(pkill|killall) .*tmpolicy`]
+	regex.match(concat("", [`^(\S*/)?`, pattern]), command)
 }
 
 _touched contains path if {
@@ -40,13 +41,13 @@ _only_reads(command) if {
 	not input.unparsed
 	regex.match(
 		concat("|", [
-			`^(cat|head|tail|ls|grep|wc|diff|stat|echo|printf|pwd|test)( |$)`,
+			`^(cat|head|tail|ls|grep|rg|nl|wc|diff|stat|echo|printf|pwd|test)( |$)`,
 			`^git (diff|log|show|status|blame|add|commit)( |$)`,
 			`^(tmpolicy (check|test|eval|diff|doctor)|opa (check|test|eval)|regal lint)( |$)`,
 		]),
 		command,
 	)
-	not contains(command, "--output")
+	not regex.match(` --(output|pre)\b`, command)
 }
 
 _guarded(subject) if regex.match(`(?i)\.tmpolicy\b`, subject)

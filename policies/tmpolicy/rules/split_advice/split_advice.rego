@@ -19,7 +19,7 @@ advice contains object.union({"id": "split", "text": message}, _placement) if {
 	message := sprintf(
 		concat(" ", [
 			"## Team Split\nA brief you sent came to about %d tokens (limit %d) and listed %d criteria (limit %d).",
-			"The call went ahead. From here on, give each subagent one deliverable that can be checked by itself,",
+			"This blocks nothing. From here on, give each subagent one deliverable that can be checked by itself,",
 			"and split anything larger into several briefs. The team can turn this off with split.enabled: false.",
 		]),
 		[tokens, _max_tokens, criteria, _max_criteria],

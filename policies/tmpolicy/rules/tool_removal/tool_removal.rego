@@ -53,7 +53,7 @@ _lost_by_all(alternatives, offered) := {{"tool": tool, "reason": min(union(reaso
 
 _possible_sources contains source if {
 	some identity in lineage.identities
-	some source in matrix.sources(identity.agent, lineage.agents(lineage.possible_ancestors))
+	some source in matrix.sources(identity.agent, lineage.possible_agents)
 }
 
 _rulings contains matrix.ruling(source, input.tool, spellings) if {
@@ -62,13 +62,17 @@ _rulings contains matrix.ruling(source, input.tool, spellings) if {
 }
 
 # What the object form matches: each command, else each path, else the main argument.
+# A file tool's `command`, such as "create", is no shell line.
 default _subjects := {{""}}
 
 _subjects := {{command} | some command in input.commands} if {
 	count(input.commands) > 0
-} else := {{path, trim_prefix(path, concat("", [session.workspace, "/"]))} | some path in input.paths} if {
+	not tools.canonical(input.tool) in hosts.file_tools
+} else := {{path, trim_prefix(path, _workspace_prefix)} | some path in input.paths} if {
 	count(input.paths) > 0
 	tools.canonical(input.tool) != "shell"
 } else := {{values[0]}} if {
 	values := [value | some field in hosts.subject_fields; value := input.args[field]; is_string(value)]
 }
+
+_workspace_prefix := concat("", [trim_right(replace(session.workspace, `\`, "/"), "/"), "/"])
