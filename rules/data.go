@@ -35,7 +35,7 @@ func loadData(source Source) (ast.Object, Problems) {
 		}
 		file, err := parseData(name, source.Files[name])
 		if err != nil {
-			problems = append(problems, yamlProblem(name, err))
+			problems = append(problems, YAMLProblem(name, err))
 			continue
 		}
 		problems = append(problems, file.check(source)...)
@@ -98,7 +98,8 @@ func refuseFurtherDocuments(decoder *yaml.Decoder) error {
 
 var yamlLine = regexp.MustCompile(`(?s)^.*?line (\d+): `)
 
-func yamlProblem(name string, err error) Problem {
+// YAMLProblem gives an error of the YAML decoder its place.
+func YAMLProblem(name string, err error) Problem {
 	problem := Problem{File: name, Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
 	if match := yamlLine.FindStringSubmatch(problem.Message); match != nil {
 		problem.Line, _ = strconv.Atoi(match[1]) // digits only

@@ -3,6 +3,7 @@ package rules
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -27,27 +28,28 @@ type Policy struct {
 	compiler *ast.Compiler
 	data     ast.Object
 	rules    []*rule
+	doubts   Problems
 }
 
 // Compile checks a folder's text and compiles it with the built-in rules. Its error is Problems.
 func Compile(source Source) (*Policy, error) {
 	data, problems := loadData(source)
 	modules, moduleProblems := parseModules(source)
-	if problems = append(problems, moduleProblems...); len(problems) > 0 {
-		return nil, problems.under(source.Dir)
+	if len(moduleProblems) > 0 {
+		return nil, append(problems, moduleProblems...).under(source.Dir)
 	}
-	found, problems := findRules(modules)
-	if len(problems) > 0 {
-		return nil, problems.under(source.Dir)
+	found, ruleProblems := findRules(modules)
+	lint := &linter{source: source, data: data, errors: append(problems, ruleProblems...)}
+	policy := &Policy{Source: source, Revision: source.Revision(), compiler: lint.compile(modules), data: data, rules: found}
+	if len(problems) == 0 && !policy.compiler.Failed() {
+		if err := errors.Join(lint.checkConfig(policy), policy.applySetup()); err != nil {
+			return nil, Problems{{File: source.Dir, Message: err.Error()}}
+		}
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities())
-	if compiler.Compile(modules); compiler.Failed() {
-		return nil, regoProblems("", compiler.Errors).under(source.Dir)
+	if len(lint.errors) > 0 {
+		return nil, lint.errors.inOrder().under(source.Dir)
 	}
-	policy := &Policy{Source: source, Revision: source.Revision(), compiler: compiler, data: data, rules: found}
-	if err := policy.applySetup(); err != nil {
-		return nil, Problems{{File: source.Dir, Message: err.Error()}}
-	}
+	policy.doubts = lint.warnings
 	return policy, nil
 }
 

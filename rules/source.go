@@ -33,6 +33,11 @@ type Source struct {
 
 // ReadFolder reads the rules and data in dir, leaving out tests, hidden files and BuiltinDir.
 func ReadFolder(dir string) (Source, error) {
+	return ReadFiles(dir, func(name string) bool { return isData(name) || isModule(name) })
+}
+
+// ReadFiles reads the wanted files in a policy folder, leaving out hidden ones and BuiltinDir.
+func ReadFiles(dir string, wanted func(name string) bool) (Source, error) {
 	// A Root follows links only as far as they stay inside the folder.
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -52,7 +57,7 @@ func ReadFolder(dir string) (Source, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case !entry.IsDir() && (isData(name) || isModule(name)):
+		case !entry.IsDir() && wanted(name):
 			source.Files[name], err = readText(root, name, room)
 			room -= int64(len(source.Files[name]))
 		}

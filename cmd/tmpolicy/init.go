@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -13,7 +14,8 @@ import (
 )
 
 type initCommand struct {
-	preset string
+	preset  string
+	imports []string
 }
 
 func init() {
@@ -26,13 +28,16 @@ func init() {
 built-in rules for stock OPA and editors. DIR is the policy folder, by default .tmpolicy.
 Run it again after an upgrade: it refreshes builtin/, and never overwrites your files.`,
 		Example: `  tmpolicy init
-  tmpolicy init --preset team`,
+  tmpolicy init --preset team
+  tmpolicy init --import opencode.json --import .claude/agents`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE:              c.run,
 	}
 	cmd.Flags().StringVar(&c.preset, "preset", "default", "start from the config with this `NAME`")
 	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveNoFileComp)) // defined just above
+	cmd.Flags().StringArrayVar(&c.imports, "import", nil, "make roles from the opencode.json, or the folder of Claude Code agents, at this `PATH`")
+	cmd.MarkFlagsMutuallyExclusive("preset", "import")
 	root.AddCommand(cmd)
 }
 
@@ -41,7 +46,12 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 1 {
 		dir = args[0]
 	}
+	var imported scaffold.Imported
 	config, err := policies.Preset(c.preset)
+	if len(c.imports) > 0 {
+		imported, err = scaffold.Import(cmd.Context(), c.imports)
+		config = []byte(imported.Config)
+	}
 	if err != nil {
 		return err
 	}
@@ -60,7 +70,14 @@ func (c *initCommand) run(cmd *cobra.Command, args []string) error {
 	if len(result.Changes) == 0 {
 		fmt.Fprintln(out, terminal.Safe(dir), "is up to date")
 	}
-	if result.KeptConfig && cmd.Flags().Changed("preset") {
+	for _, caveat := range imported.Caveats {
+		cmd.PrintErrln("tmpolicy: check:", terminal.Safe(caveat))
+	}
+	switch {
+	case result.KeptConfig && len(c.imports) > 0:
+		fmt.Fprint(out, imported.Roles)
+		return errors.New("the folder has a config already, so nothing was imported; merge the roles above into it")
+	case result.KeptConfig && cmd.Flags().Changed("preset"):
 		cmd.PrintErrln("tmpolicy: the folder has a config already, so --preset was not used")
 	}
 	return nil

@@ -34,3 +34,11 @@ func Hint(word string, known []string) string {
 	}
 	return ""
 }
+
+// HintOrList is Hint for a closed set of words: when nothing is close, it lists them.
+func HintOrList(word string, known []string) string {
+	if hint := Hint(word, known); hint != "" {
+		return hint
+	}
+	return "; choose from " + strings.Join(known, ", ")
+}

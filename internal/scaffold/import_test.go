@@ -1,0 +1,125 @@
+package scaffold
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestImport(t *testing.T) {
+	for name, test := range map[string]struct{ file, text, want string }{
+		"v1 with comments": {"opencode.jsonc", `{
+			"tools": {"write": false}, // the older way
+			"permission": {"bash": {"*": "ask", "git *": "allow", "git push *": "deny",}, "doom_loop": "ask"},
+			"agent": {"plan": {"permission": {"webfetch": "deny"}}, "no": {"permission": "deny"}}} // end`, `
+    # Check: doom_loop is no tool, so it is left out; keep it in OpenCode's config
+    "*":
+      permission:
+        edit: deny
+        bash:
+          "*": ask
+          "git *": allow
+          "git push *": deny
+    plan:
+      permission:
+        webfetch: deny
+    "no":
+      permission:
+        "*": deny
+`},
+		"v2, where a later rule overrides a narrower one": {"opencode.json", `{"agents": {"a": {"permissions": [
+			{"action": "shell", "resource": "git push *", "effect": "allow"},
+			{"action": "*", "resource": "*", "effect": "deny"},
+			{"action": "read", "resource": "*", "effect": "allow"}]}}}`, `
+    "*": {}
+    a:
+      permission:
+        "*": deny
+        read: allow
+`},
+		"an overlap that specificity decides otherwise": {"opencode.json", `{"permission": {"bash": {"git push origin *": "allow", "* --force": "deny"}}}`, `
+    # Check: role "*": a call such as "bash git push origin --force" was deny, and is now allow
+    "*":
+      permission:
+        bash:
+          "git push origin *": allow
+          "* --force": deny
+`},
+		"an agent that lifts a global rule": {"opencode.json", `{"permission": {"edit": "deny"}, "agent": {"a": {"permission": {"edit": "allow"}}, "b": {}}}`, `
+    # Check: role "*" binds every agent, and "a" lifts deny on "edit *", so that rule is only in the named roles
+    # Check: role "*": a call such as "edit x" was deny, and is now allow
+    "*": {}
+    a:
+      permission:
+        edit: allow
+    b:
+      permission:
+        edit: deny
+`},
+		"an allow-list": {"x.md", "---\r\nname: fixer\r\ndescription: Use when: it breaks\r\ntools: Edit, Agent(a, b), Bash(git diff:*), mcp__github\r\n---\r\n", `
+    "*": {}
+    fixer:
+      permission:
+        "*": deny
+        Edit: allow
+        Agent:
+          a: allow
+          b: allow
+        Bash:
+          "git diff *": allow
+        "mcp__github__*": allow
+        Write: deny
+`},
+		"two tools that are one here": {"x.md", "---\ndisallowedTools:\n- NotebookEdit\n---", `
+    # Check: role "x": a call such as "Edit x" was allow, and is now deny
+    "*": {}
+    x:
+      permission:
+        NotebookEdit: deny
+        Edit: allow
+        Write: allow
+`},
+		"bad effect":  {"o.json", `{"agent": {"a": {"permission": {"edit": "dney"}}}}`, `o.json: agent "a": "edit" has the effect "dney"; did you mean "deny"?`},
+		"bad kind":    {"o.json", `{"permission": {"edit": {"*": 1}}}`, `o.json: the value at "/permission/edit/*" is not of the kind that OpenCode takes`},
+		"other files": {"o.json", `{"name": "x"}`, `o.json has no permissions or agents to import`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			write(t, test.file, test.text)
+			imported, err := Import(t.Context(), []string{test.file})
+			got := "\n" + imported.Roles
+			if err != nil {
+				got = err.Error()
+			}
+			if got != test.want || !strings.Contains(imported.Config, imported.Roles) {
+				t.Errorf("got %s\nwant %s", got, test.want)
+			}
+		})
+	}
+}
+
+func write(t *testing.T, name, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// An upgrade replaces and removes the files that another version wrote, and saves none of them.
+func TestInitAfterAnUpgrade(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "data.yaml", "config: {}")
+	write(t, "builtin/tmpolicy/decision.rego", strings.ReplaceAll(stamped("package tmpolicy\n"), "\n", "\r\n"))
+	write(t, "builtin/tmpolicy/rules/gone/gone.rego", stamped("package tmpolicy.rules.gone\n"))
+	result, err := Init(".", nil)
+	if err != nil || len(result.Changes) != 1 || result.Changes[0].Verb != "updated" {
+		t.Errorf("got %v, %v", result, err)
+	}
+	if _, err := os.Stat("builtin/tmpolicy/rules/gone"); !os.IsNotExist(err) {
+		t.Errorf("the old rule is still there: %v", err)
+	}
+}

@@ -1,0 +1,47 @@
+package tmpolicy.lib.lint_test
+
+import data.tmpolicy.lib.lint
+
+found(config) := {[finding.level, finding.at] | some finding in findings} if {
+	# regal ignore:with-outside-test-context
+	findings := lint.findings with data.config as config
+}
+
+test_a_sound_config_has_no_findings if {
+	found({
+		"roles": {" Team ": {"lead": true, "permission": {"Bash": {"rm *": "deny"}, "*": "deny"}}},
+		"always_offered": ["read"],
+		"notes": [{"id": "a", "agents": ["TEAM", "*"]}, {"id": "b", "audience": "lead"}],
+	}) == set()
+}
+
+test_a_note_needs_a_role if {
+	notes := [{"id": "a", "agents": ["ghost"]}]
+	found({"roles": {"team": {}}, "notes": notes}) == {["error", ["notes", 0, "agents", 0]]}
+	found({"roles": {"*": {}}, "notes": notes}) == {["doubt", ["notes", 0, "agents", 0]]}
+	found({"notes": [{"id": "a"}]}) == {["error", ["notes", 0]]}
+}
+
+test_notes_that_reach_nobody_or_share_an_id if {
+	found({"roles": {"*": {}}, "notes": [{"id": "a", "agents": []}, {"id": "a", "audience": "lead"}]}) == {
+		["error", ["notes", 0, "agents"]],
+		["error", ["notes", 1, "audience"]],
+		["error", ["notes", 1, "id"]],
+	}
+}
+
+test_keys_that_match_nothing if {
+	found({"roles": {"a": {"descendants": {"Bash(rm *)": "deny", "read": {"": "deny"}, "edti": "deny"}}}}) == {
+		["error", ["roles", "a", "descendants", "Bash(rm *)"]],
+		["error", ["roles", "a", "descendants", "read"]],
+		["hunch", ["roles", "a", "descendants", "edti"]],
+	}
+}
+
+test_denies_that_always_offered_overrides if {
+	permission := {"View": "deny", "edit": "deny", "grep": {"secret": "deny"}}
+	found({"roles": {"a": {"permission": permission}}, "always_offered": ["read", "write", "grep"]}) == {
+		["warning", ["roles", "a", "permission", "View"]],
+		["warning", ["roles", "a", "permission", "edit"]],
+	}
+}

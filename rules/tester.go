@@ -1,0 +1,36 @@
+package rules
+
+import (
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// TestBed is what OPA's tester needs to test a policy as the engine runs it.
+type TestBed struct {
+	// Modules are the built-in ones in force, the team's and its tests, by path below the folder.
+	Modules      map[string]*ast.Module
+	Data         ast.Object
+	Capabilities *ast.Capabilities
+}
+
+// TestBed adds test modules to the policy. Its error is Problems.
+func (p *Policy) TestBed(tests map[string]string) (TestBed, error) {
+	modules, problems := parseModules(p.Source)
+	for name, text := range tests {
+		module, err := ast.ParseModule(name, text)
+		if err != nil {
+			problems = append(problems, regoProblems(name, err)...)
+			continue
+		}
+		modules[name] = module
+	}
+	if len(problems) == 0 {
+		compiler := ast.NewCompiler().WithCapabilities(capabilities())
+		if compiler.Compile(modules); compiler.Failed() {
+			problems = regoProblems("", compiler.Errors)
+		}
+	}
+	if len(problems) > 0 {
+		return TestBed{}, problems.inOrder().under(p.Source.Dir)
+	}
+	return TestBed{modules, p.data, capabilities()}, nil
+}
