@@ -40,8 +40,7 @@ warnings contains "split.placement is system: each advice changes the system pro
 	config.split.placement == "system"
 }
 
-warnings contains `no agent has a role, so notes and compaction lines reach nobody: add roles: {"*": {}}` if {
+warnings contains `no agent has a role, so compaction lines reach nobody: add roles: {"*": {}}` if {
 	object.get(config, "roles", {}) in {{}, null}
-	some path in [["notes"], ["compaction", "keep"]]
-	count(object.get(config, path, [])) > 0
+	count(config.compaction.keep) > 0
 }

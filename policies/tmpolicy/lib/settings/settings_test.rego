@@ -35,9 +35,9 @@ test_bounded[section] if {
 }
 
 test_warnings if {
-	settings.warnings == set() with data.config as {"roles": {"*": {}}, "notes": [{"id": "a", "text": "A"}]}
+	settings.warnings == set() with data.config as {"roles": {"*": {}}, "compaction": {"keep": [{"id": "a", "text": "A"}]}}
 	settings.warnings == {
 		"split.placement is system: each advice changes the system prompt and loses the prompt cache",
-		`no agent has a role, so notes and compaction lines reach nobody: add roles: {"*": {}}`,
-	} with data.config as {"split": {"placement": "system"}, "notes": [{"id": "a", "text": "A"}]}
+		`no agent has a role, so compaction lines reach nobody: add roles: {"*": {}}`,
+	} with data.config as {"split": {"placement": "system"}, "compaction": {"keep": [{"id": "a", "text": "A"}]}}
 }
