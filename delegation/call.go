@@ -35,7 +35,10 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 	}
 	call := &state.Call{
 		ID: cmp.Or(request.Call, freeCallID(tx, caller, request.Digest)), Kind: request.Kind, At: now,
-		Digest: request.Digest, Background: request.Child.Background, Target: request.Target,
+		Digest: request.Digest, Background: request.Child.Background, Target: request.Target, Unofficial: request.Child.Unofficial,
+	}
+	if call.Unofficial && request.Kind != Spawn {
+		return nil, nil
 	}
 	var child *state.Session
 	if request.Kind != Spawn {
@@ -117,12 +120,21 @@ type Result struct {
 	Status state.Status
 	// Others holds the statuses of further children, by id.
 	Others map[string]string
+	// Unofficial is as in state.Spawn. Such a result can end only a child that is unofficial too.
+	Unofficial bool
 }
 
 // Settle uses up a call and applies its result. It returns the child concerned, or nil.
 func Settle(tx *state.Tx, caller *state.Session, result Result, now time.Time) (*state.Session, error) {
 	call := state.Calls.Get(&tx.View, caller, result.Call)
 	state.Calls.Delete(tx, caller, result.Call)
+	if result.Unofficial {
+		child := childOf(&tx.View, call)
+		if child != nil && child.Unofficial() {
+			End(tx, child, result.Status, now)
+		}
+		return child, nil
+	}
 	child, err := childAnswering(tx, caller, call, result, now)
 	if err != nil {
 		return nil, err

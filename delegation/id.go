@@ -61,7 +61,7 @@ func Find(view *state.View, caller *state.Session, reference string) *state.Sess
 	}
 	children := view.Children(caller)
 	for i := len(children) - 1; i >= 0; i-- {
-		if spawn := children[i].Spawn; spawn != nil && (spawn.Name == reference || spawn.Call == reference) {
+		if spawn := children[i].Spawn; spawn != nil && !spawn.Unofficial && (spawn.Name == reference || spawn.Call == reference) {
 			return children[i]
 		}
 	}

@@ -28,7 +28,12 @@ func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*
 			return now.Sub(s.Ended) > lateStart
 		})
 	}
+	unofficial := slices.IndexFunc(among, func(s *state.Session) bool {
+		return s.Unofficial() && s.Status == state.Running && s.Spawn.Fits(session.Agent)
+	})
 	switch {
+	case len(options) == 0 && !anywhere && session.Agent != "" && unofficial >= 0:
+		return confirm(tx, session, among[unofficial]) // the host has said all that the organisation relies on
 	case len(options) == 0:
 		session = session.Clone()
 		session.Stray = anywhere
@@ -49,7 +54,7 @@ func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*
 
 func unnamedAmong(sessions []*state.Session, agent string, status state.Status) (unnamed []*state.Session) {
 	for _, session := range sessions {
-		if session.Unnamed() && session.Status == status && session.Spawn.Fits(agent) {
+		if session.Unnamed() && !session.Spawn.Unofficial && session.Status == status && session.Spawn.Fits(agent) {
 			unnamed = append(unnamed, session)
 		}
 	}

@@ -43,7 +43,7 @@ func End(tx *state.Tx, session *state.Session, status state.Status, now time.Tim
 func Idle(tx *state.Tx, session *state.Session, now time.Time) {
 	for _, call := range openCalls(&tx.View, session) {
 		state.Calls.Delete(tx, session, call.ID)
-		if child := childOf(&tx.View, call); call.Kind != Poll && !call.Background && child != nil && !mayBeAnothers(tx, child) {
+		if child := childOf(&tx.View, call); call.Kind != Poll && !call.Background && child != nil && (!call.Unofficial || child.Unofficial()) && !mayBeAnothers(tx, child) {
 			End(tx, child, state.Cancelled, now)
 		}
 	}

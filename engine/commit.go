@@ -29,14 +29,14 @@ func (c commit) apply(decision *Decision) error {
 		return nil
 	}
 	for _, fact := range c.verdict.Forget {
-		state.Facts.Delete(c.tx, c.session, fact.Key)
+		factsOf(fact.Layer).Delete(c.tx, c.session, fact.Key)
 	}
 	var bequests []state.Bequest
 	for _, fact := range c.verdict.Remember {
 		if fact.For == "child" {
-			bequests = append(bequests, state.Bequest{Table: state.Facts, Key: fact.Key, Value: fact.Value})
+			bequests = append(bequests, state.Bequest{Table: factsOf(fact.Layer), Key: fact.Key, Value: fact.Value})
 		} else {
-			state.Facts.Put(c.tx, c.session, fact.Key, &state.Fact{Value: fact.Value})
+			factsOf(fact.Layer).Put(c.tx, c.session, fact.Key, &state.Fact{Value: fact.Value})
 		}
 	}
 
@@ -49,6 +49,7 @@ func (c commit) apply(decision *Decision) error {
 		result := delegation.Result{Call: c.call}
 		if found != nil {
 			result.ID, result.Status, result.Others = found.ID, state.Status(found.Status), found.Statuses
+			result.Unofficial = found.Layer == ProjectLayer
 		}
 		child, err = delegation.Settle(c.tx, c.session, result, c.now)
 	}
@@ -61,7 +62,7 @@ func (c commit) apply(decision *Decision) error {
 func (c commit) request(found *rules.Delegation, bequests []state.Bequest) delegation.Request {
 	child := state.Spawn{
 		Agent: found.AgentType, Name: found.Name, Description: fmt.Sprintf("%.200s", found.Description), Model: found.Model,
-		Background: found.Background != nil && *found.Background, Facts: bequests,
+		Background: found.Background != nil && *found.Background, Facts: bequests, Unofficial: found.Layer == ProjectLayer,
 	}
 	if found.Brief != "" {
 		child.Brief = delegation.Digest(found.Brief)
@@ -83,7 +84,11 @@ func (c commit) queueAdvice() {
 			items = append(items, item)
 		}
 	}
-	state.Queues.Put(c.tx, c.session, "", &state.Queue{Items: items[max(0, len(items)-maxQueuedAdvice):]})
+	// The organisation's goes first, and is the last to be dropped.
+	org := slices.DeleteFunc(slices.Clone(items), func(item state.Queued) bool { return item.Layer != OrgLayer })
+	rest := slices.DeleteFunc(items, func(item state.Queued) bool { return item.Layer == OrgLayer })
+	newest := func(items []state.Queued) []state.Queued { return items[max(0, len(items)-maxQueuedAdvice):] }
+	state.Queues.Put(c.tx, c.session, "", &state.Queue{Items: slices.Concat(newest(org), newest(rest))})
 }
 
 // takeAdvice removes and returns the queued advice that wanted accepts.

@@ -55,7 +55,7 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 		}
 		var decision Decision
 		err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
-			holds := current.reads.Guard(tx)
+			holds := current.guard(tx)
 			decision = decisionFrom(current)
 			if session := liveSession(tx, found.session); session != nil && event.Type != SessionDeleted {
 				// A parallel event may have moved the session, or opened or answered the same call.
@@ -100,18 +100,5 @@ func decisionFrom(current *evaluation) Decision {
 		decision.Delegation = new(*verdict.Delegation)
 		decision.Delegation.Brief = ""
 	}
-	if status := current.status; status.Err != nil {
-		message := "the policy does not load, so the last good one is in force: "
-		if status.Policy == nil {
-			message = noPolicy
-		}
-		decision.Errors = append(decision.Errors, rules.Error{Rule: policyRule, Message: message + status.Err.Error(), Grave: status.Policy == nil})
-	}
 	return decision
 }
-
-// policyRule stands in for a rule's name when the policy as a whole is at fault.
-const (
-	policyRule = "policy"
-	noPolicy   = "no policy is in force until this is fixed: "
-)

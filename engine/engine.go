@@ -24,12 +24,16 @@ import (
 const (
 	cachedVerdicts = 8192
 	cachedFolders  = 64
+	// A project's policy that is slow to compile must not hold up the organisation's answer.
+	projectCompileTime = 1500 * time.Millisecond
 )
 
 // Options configure an Engine. The zero value runs the built-in defaults in memory.
 type Options struct {
 	// Policy is the folder for trees whose first event names none.
 	Policy string
+	// Org is the organisation's policy, which applies besides every tree's own. It may be nil.
+	Org rules.Provider
 	// Home is where the journal and the last good policies are kept. Without it, nothing is stored.
 	Home string
 	// Logger hears of policies that load or fail to. It is never given prompts or arguments.
@@ -91,7 +95,11 @@ func (e *Engine) folder(dir string) *rules.Folder {
 			if e.options.Home != "" {
 				storeDir = filepath.Join(e.options.Home, "policies")
 			}
-			return rules.OpenFolder(dir, storeDir, e.options.Logger)
+			folder := rules.OpenFolder(dir, storeDir, e.options.Logger)
+			if e.options.Org != nil {
+				folder.Patience = projectCompileTime
+			}
+			return folder
 		})
 		if earlier, raced, _ := e.folders.PeekOrAdd(dir, open); raced {
 			open = earlier
@@ -104,6 +112,8 @@ func (e *Engine) folder(dir string) *rules.Folder {
 type PolicyStatus struct {
 	// Dir is "" for the built-in defaults.
 	Dir string `json:"dir"`
+	// Layer is OrgLayer for the organisation's policy, and otherwise "".
+	Layer string `json:"layer,omitempty"`
 	// Revision is "" when no policy has ever loaded, in which case every tool call is denied.
 	Revision string   `json:"revision,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -122,6 +132,9 @@ func (e *Engine) Reload(dir string) PolicyStatus {
 // Policies returns the status of each folder in use.
 func (e *Engine) Policies() []PolicyStatus {
 	var all []PolicyStatus
+	if org := e.orgStatus(); org != nil {
+		all = append(all, describePolicy(org, PolicyStatus{Dir: e.options.Org.Name(), Layer: OrgLayer}))
+	}
 	for _, dir := range e.folders.Keys() {
 		all = append(all, e.policyStatus(dir))
 	}
@@ -129,7 +142,10 @@ func (e *Engine) Policies() []PolicyStatus {
 }
 
 func (e *Engine) policyStatus(dir string) PolicyStatus {
-	status, report := e.folder(dir).Status(), PolicyStatus{Dir: dir}
+	return describePolicy(e.folder(dir).Status(), PolicyStatus{Dir: dir})
+}
+
+func describePolicy(status *rules.Status, report PolicyStatus) PolicyStatus {
 	if status.Policy != nil {
 		report.Revision, report.Warnings = status.Policy.Revision, status.Policy.Warnings
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -33,10 +34,29 @@ type subject struct {
 // evaluation is a verdict, with all that it depends on.
 type evaluation struct {
 	setting setting
-	status  *rules.Status
 	input   ast.Object
+	// org is nil when there is no such policy.
+	org, project *ruling
+	verdict      *rules.Verdict
+}
+
+// ruling is one layer's part in an evaluation.
+type ruling struct {
+	status  *rules.Status
 	reads   *state.ReadSet
 	verdict *rules.Verdict
+}
+
+func (r *ruling) statusOrNil() *rules.Status {
+	if r == nil {
+		return nil
+	}
+	return r.status
+}
+
+func (ev *evaluation) guard(tx *state.Tx) bool {
+	holds := ev.project.reads.Guard(tx)
+	return (ev.org == nil || ev.org.reads.Guard(tx)) && holds
 }
 
 func (e *Engine) admit(event *Event) (*subject, error) {
@@ -61,25 +81,26 @@ func (e *Engine) admit(event *Event) (*subject, error) {
 
 // evaluate returns the verdict on an event. A cached one still has to pass the commit's guard.
 func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (*evaluation, error) {
-	status := e.folder(found.scope.Policy).Status()
-	if s.earlier != nil && s.earlier.status == status && s.earlier.setting == found {
-		return s.earlier, nil
+	org, project := e.orgStatus(), e.folder(found.scope.Policy).Status()
+	if old := s.earlier; old != nil && old.project.status == project && old.org.statusOrNil() == org && old.setting == found {
+		return old, nil
 	}
 	input, err := s.input(found)
 	if err != nil {
 		return nil, err
 	}
-	current := &evaluation{setting: found, status: status, input: input}
-	for current.reads == nil {
-		graph := e.store.Reader(found.scope)
-		if status.Policy == nil {
-			current.verdict = withoutPolicy(s.event, status.Err)
-		} else if current.verdict, err = status.Policy.Eval(ctx, input, graph); err != nil {
+	current := &evaluation{setting: found, input: input}
+	if current.project, err = e.consult(ctx, project, input, found.scope); err != nil {
+		return nil, err
+	}
+	current.verdict = current.project.withLoadError(s.event)
+	if org != nil {
+		scope := found.scope
+		scope.Facts = state.OrgFacts
+		if current.org, err = e.consult(ctx, org, input, scope); err != nil {
 			return nil, err
 		}
-		if current.reads, err = graph.Finish(ctx); err != nil {
-			return nil, err
-		}
+		current.verdict = combine(current.org.withLoadError(s.event), current.verdict)
 	}
 	if s.key != nil && !current.verdict.Volatile {
 		e.verdicts.Add(*s.key, current)
@@ -87,12 +108,43 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (*eval
 	return current, nil
 }
 
-func withoutPolicy(event *Event, cause error) *rules.Verdict {
-	verdict := &rules.Verdict{}
-	if event.Type == ToolCall {
-		verdict.Gate = &rules.Gate{Effect: rules.Deny, Rule: policyRule, Reason: noPolicy + cause.Error()}
+func (e *Engine) consult(ctx context.Context, status *rules.Status, input ast.Object, scope state.Scope) (_ *ruling, err error) {
+	r := &ruling{status: status, verdict: &rules.Verdict{}}
+	for r.reads == nil {
+		graph := e.store.Reader(scope)
+		if status.Policy != nil {
+			if r.verdict, err = status.Policy.Eval(ctx, input, graph); err != nil {
+				return nil, err
+			}
+		}
+		if r.reads, err = graph.Finish(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return verdict
+	return r, nil
+}
+
+// policyRule stands in for a rule's name when the policy as a whole is at fault.
+const (
+	policyRule = "policy"
+	noPolicy   = "no policy is in force until this is fixed: "
+)
+
+// withLoadError returns the verdict, along with any word that the policy does not load.
+func (r *ruling) withLoadError(event *Event) *rules.Verdict {
+	if r.status.Err == nil {
+		return r.verdict
+	}
+	verdict := *r.verdict
+	failure := rules.Error{Rule: policyRule, Message: "the policy does not load, so the last good one is in force: " + r.status.Err.Error()}
+	if r.status.Policy == nil {
+		failure.Message, failure.Grave = noPolicy+r.status.Err.Error(), true
+		if event.Type == ToolCall {
+			verdict.Gate = &rules.Gate{Effect: rules.Deny, Rule: policyRule, Reason: failure.Message}
+		}
+	}
+	verdict.Errors = append(slices.Clip(verdict.Errors), failure)
+	return &verdict
 }
 
 // input is the event as rules receive it. What the engine adds replaces anything of that name.

@@ -159,6 +159,9 @@ func (o observation) keepAlive(root *state.Session) {
 	if policy := o.engine.folder(root.Tree.Policy).Status().Policy; policy != nil {
 		life = policy.IdleLife
 	}
+	if org := o.engine.orgStatus(); org != nil && org.Policy != nil {
+		life = max(life, org.Policy.IdleLife) // or a project could make the organisation forget
+	}
 	slack := life / 100
 	if left := root.Tree.Expires.Sub(o.now); life <= left && left <= life+2*slack {
 		return

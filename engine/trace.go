@@ -22,14 +22,30 @@ type Trace struct {
 	Reads    []state.Read
 	Verdict  *rules.Verdict
 	Decision *Decision
+	// Org is the organisation's part, if it has a policy. Policy, Reads and Verdict are the project's.
+	Org *LayerTrace
+}
+
+// LayerTrace is what one policy read and said, given a Trace's input.
+type LayerTrace struct {
+	Policy  *rules.Policy
+	Reads   []state.Read
+	Verdict *rules.Verdict
+}
+
+func (r *ruling) trace() *LayerTrace {
+	if r == nil {
+		return nil
+	}
+	return &LayerTrace{r.status.Policy, r.reads.Reads, r.verdict}
 }
 
 func (e *Engine) record(event *Event, current *evaluation, decision *Decision, at time.Time) {
 	e.countDecision(event.Host, current.setting.agent, current.verdict, decision)
 	if e.options.OnDecision != nil {
 		e.options.OnDecision(&Trace{
-			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Policy: current.status.Policy,
-			Input: current.input, Reads: current.reads.Reads, Verdict: current.verdict, Decision: decision,
+			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Policy: current.project.status.Policy,
+			Input: current.input, Reads: current.project.reads.Reads, Verdict: current.project.verdict, Decision: decision, Org: current.org.trace(),
 		})
 	}
 }

@@ -29,6 +29,9 @@ const (
 
 // Folder is a policy folder that follows edits. It is safe for concurrent use.
 type Folder struct {
+	// Patience, if set before first use, is the longest that Status waits for a compilation.
+	Patience time.Duration
+
 	dir      string
 	lastGood string // the file that keeps the last policy that loaded, or ""
 	log      *slog.Logger
@@ -37,6 +40,15 @@ type Folder struct {
 	checkedAt atomic.Int64
 	reloading sync.Mutex
 	tried     *Source
+	opened    sync.Once
+}
+
+// Provider is where a policy comes from: a Folder, or a feed of bundles.
+type Provider interface {
+	// Name says where, for people.
+	Name() string
+	// Status returns the same pointer for as long as nothing changes, or nil when there is no such policy.
+	Status() *Status
 }
 
 // Status is what a folder has in force.
@@ -47,26 +59,50 @@ type Status struct {
 	Err error
 }
 
-// OpenFolder loads dir, or the built-in defaults if that is "". With a storeDir, the last
+// OpenFolder follows dir, or gives the built-in defaults if that is "". With a storeDir, the last
 // policy that loaded is kept there, and outlives the process.
 func OpenFolder(dir, storeDir string, log *slog.Logger) *Folder {
 	f := &Folder{dir: dir, log: log.With("policy", dir)}
 	if storeDir != "" && dir != "" {
 		f.lastGood = filepath.Join(storeDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(dir))))
 	}
-	f.status.Store(&Status{})
-	f.Reload()
+	f.status.Store(&Status{Err: fmt.Errorf("%s is still being compiled", dir)})
 	return f
+}
+
+// Name implements Provider.
+func (f *Folder) Name() string {
+	return f.dir
 }
 
 // Status returns what is in force, first rereading the folder if that is due.
 // While one caller compiles an edit, the others go on with the policy before it.
 func (f *Folder) Status() *Status {
+	f.opened.Do(func() {
+		f.reloading.Lock()
+		f.reloadAndUnlock()
+	})
 	if f.dir != "" && time.Duration(f.checkedAt.Load())+ReloadInterval < time.Since(processStart) && f.reloading.TryLock() {
-		f.reload()
-		f.reloading.Unlock()
+		f.reloadAndUnlock()
 	}
 	return f.status.Load()
+}
+
+func (f *Folder) reloadAndUnlock() {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer f.reloading.Unlock()
+		f.reload()
+	}()
+	var late <-chan time.Time
+	if f.Patience > 0 {
+		late = time.After(f.Patience)
+	}
+	select {
+	case <-done:
+	case <-late:
+	}
 }
 
 var processStart = time.Now()

@@ -42,6 +42,8 @@ type Removal struct {
 	Tool   string `json:"tool"`
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+	// Layer, here and in the other items, is set by the engine when there is an organisation's policy.
+	Layer string `json:"layer,omitempty"`
 }
 
 // Text is a note, a line to keep, or advice.
@@ -51,6 +53,7 @@ type Text struct {
 	Rule string `json:"rule"`
 	// Placement is "system" for advice that is to go in the system prompt.
 	Placement string `json:"placement,omitempty"`
+	Layer     string `json:"layer,omitempty"`
 }
 
 // The effects of a Gate. There is no allow: on real hosts it would skip their own checks.
@@ -64,6 +67,7 @@ type Gate struct {
 	Effect string `json:"effect"`
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+	Layer  string `json:"layer,omitempty"`
 }
 
 // Delegation is a call to a subagent, or what that call's result says of it.
@@ -79,6 +83,7 @@ type Delegation struct {
 	ID          string            `json:"id,omitempty"`
 	Status      string            `json:"status,omitempty"`
 	Statuses    map[string]string `json:"statuses,omitempty"`
+	Layer       string            `json:"layer,omitempty"`
 	// Brief is for other rules to read. Decisions leave it out.
 	Brief string `json:"brief,omitempty"`
 }
@@ -88,8 +93,9 @@ type Fact struct {
 	Key   string         `json:"key"`
 	Value jsontext.Value `json:"value,omitzero"`
 	// For is "child" when the fact is about the child that the call spawns.
-	For  string `json:"for,omitempty"`
-	Rule string `json:"rule"`
+	For   string `json:"for,omitempty"`
+	Rule  string `json:"rule"`
+	Layer string `json:"layer,omitempty"`
 }
 
 // Tally adds one to a counter.
@@ -103,7 +109,8 @@ type Error struct {
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
 	// Grave says that what failed could have removed a tool or stopped a call.
-	Grave bool `json:"grave,omitzero"`
+	Grave bool   `json:"grave,omitzero"`
+	Layer string `json:"layer,omitempty"`
 }
 
 func decode(term *ast.Term, into any) error {

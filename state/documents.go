@@ -16,15 +16,17 @@ type collection struct {
 }
 
 var collections = map[string]collection{
-	"sessions":    {build: func(_ Scope, v *View, s *Session, _ *string) ast.Value { return v.sessionDocument(s) }},
+	"sessions": {build: func(scope Scope, v *View, s *Session, _ *string) ast.Value {
+		return v.sessionDocument(s, scope.isOrg())
+	}},
 	"children":    {build: idsOf((*View).Children)},
 	"ancestors":   {build: idsOf((*View).Ancestors)},
 	"descendants": {build: idsOf((*View).Descendants)},
 	"facts": {keyed: true, build: func(scope Scope, v *View, s *Session, key *string) ast.Value {
 		return rowsDocument(scope.Facts, v, s, key, factDocument)
 	}},
-	"calls": {keyed: true, build: func(_ Scope, v *View, s *Session, key *string) ast.Value {
-		return rowsDocument(Calls, v, s, key, callDocument)
+	"calls": {keyed: true, build: func(scope Scope, v *View, s *Session, key *string) ast.Value {
+		return rowsDocument(Calls, v, s, key, scope.callDocument)
 	}},
 }
 
@@ -63,7 +65,14 @@ func (scope Scope) document(v *View, path []string) ast.Value {
 	return c.build(scope, v, session, &path[2])
 }
 
+func (scope Scope) isOrg() bool {
+	return scope.Facts == OrgFacts
+}
+
 func (scope Scope) sees(v *View, session *Session) bool {
+	if scope.isOrg() && session.Unofficial() {
+		return false
+	}
 	if session.Root == scope.Root {
 		return true
 	}
@@ -72,8 +81,8 @@ func (scope Scope) sees(v *View, session *Session) bool {
 }
 
 func idsOf(related func(*View, *Session) []*Session) func(Scope, *View, *Session, *string) ast.Value {
-	return func(_ Scope, v *View, s *Session, _ *string) ast.Value {
-		sessions := related(v, s)
+	return func(scope Scope, v *View, s *Session, _ *string) ast.Value {
+		sessions := slices.DeleteFunc(related(v, s), func(other *Session) bool { return scope.isOrg() && other.Unofficial() })
 		ids := make([]*ast.Term, len(sessions))
 		for i, session := range sessions {
 			ids[i] = ast.StringTerm(session.ID)
@@ -91,7 +100,9 @@ func rowsDocument[T any](table Table[T], v *View, s *Session, key *string, docum
 	}
 	rows := ast.NewObject()
 	for key, value := range table.All(v, s) {
-		rows.Insert(ast.StringTerm(key), ast.NewTerm(document(value)))
+		if entry := document(value); entry != nil {
+			rows.Insert(ast.StringTerm(key), ast.NewTerm(entry))
+		}
 	}
 	return rows
 }
@@ -102,11 +113,18 @@ func factDocument(fact *Fact) ast.Value {
 	return value
 }
 
-func callDocument(call *Call) ast.Value {
+func (scope Scope) callDocument(call *Call) ast.Value {
+	if call.Unofficial && scope.isOrg() {
+		return nil
+	}
 	return newFields().text("kind", call.Kind).text("target", call.Target).flag("background", call.Background).Object
 }
 
-func (v *View) sessionDocument(s *Session) ast.Value {
+func (v *View) sessionDocument(s *Session, forOrg bool) ast.Value {
+	if forOrg && s.Spawn != nil && s.Spawn.Unofficial {
+		s = s.Clone()
+		s.Spawn = nil
+	}
 	document := newFields().
 		text("id", s.ID).text("parent", s.Parent).text("root", s.Root).
 		text("agent", s.Agent).text("status", string(s.Status)).

@@ -14,6 +14,7 @@ type Table[T any] string
 // The tables. Their names are part of the journal's format.
 var (
 	Facts         = newTable[Fact]("fact")
+	OrgFacts      = newTable[Fact]("org_fact")
 	Calls         = newTable[Call]("call")
 	Queues        = newTable[Queue]("advice")
 	Conversations = newTable[Conversation]("conversation")
@@ -38,6 +39,8 @@ type Call struct {
 	// Opened says that the call made Child. Otherwise Before is Child's status before the call.
 	Opened bool   `json:"opened,omitzero"`
 	Before Status `json:"before,omitempty"`
+	// Unofficial is as in Spawn.
+	Unofficial bool `json:"unofficial,omitzero"`
 }
 
 // Queue is a session's advice that has not been handed out. There is one, under the empty key.
@@ -57,6 +60,7 @@ type Text struct {
 	Text      string `json:"text"`
 	Rule      string `json:"rule"`
 	Placement string `json:"placement,omitempty"`
+	Layer     string `json:"layer,omitempty"`
 }
 
 // Conversation is what a session's model has been sent. There is one, under the empty key.

@@ -83,6 +83,9 @@ type Spawn struct {
 	Brief string `json:"brief,omitempty"`
 	// Pool is shared by spawns whose children cannot be told apart yet.
 	Pool string `json:"pool,omitempty"`
+	// Unofficial says that a project's rule detected the spawn and the organisation's did not.
+	// It must not change what the organisation's rules see, or which session the host's ids mean.
+	Unofficial bool `json:"unofficial,omitzero"`
 	// Facts wait here until it is certain which child they are about.
 	Facts []Bequest `json:"facts,omitempty"`
 }
@@ -114,6 +117,11 @@ func (s *Session) Clone() *Session {
 // Unnamed reports whether the session stands for a child that the host has not named yet.
 func (s *Session) Unnamed() bool {
 	return s.Spawn != nil && s.Spawn.ID == s.ID
+}
+
+// Unofficial reports whether nothing but a project's rule says that the session exists.
+func (s *Session) Unofficial() bool {
+	return s.Unnamed() && s.Spawn.Unofficial && s.Started.IsZero()
 }
 
 // Alias returns the session's other id, or "".
