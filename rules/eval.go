@@ -123,6 +123,7 @@ func (r *run) query(ctx context.Context, body ast.Body) (result *ast.Term, err e
 		WithTime(r.started).
 		WithMetrics(metrics.NoOp()).
 		WithCancel(cancel).
+		WithQueryTracer(tracerOf(ctx)).
 		Iter(ctx, func(bindings topdown.QueryResult) error {
 			result = bindings[resultVar.Value.(ast.Var)]
 			return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
-// What rules can read besides the event's own fields. A test holds these to what the engine gives.
+// What rules can read besides the event's own fields.
 var (
 	addedInputFields = []string{"commands", "paths", "repeated", "unparsed"}
 	graphCollections = []string{"ancestors", "calls", "children", "descendants", "facts", "sessions"}

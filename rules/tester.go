@@ -1,8 +1,23 @@
 package rules
 
 import (
+	"context"
+
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
 )
+
+type tracerKey struct{}
+
+// WithTracer has the evaluations under a context traced, as for coverage.
+func WithTracer(ctx context.Context, tracer topdown.QueryTracer) context.Context {
+	return context.WithValue(ctx, tracerKey{}, tracer)
+}
+
+func tracerOf(ctx context.Context) topdown.QueryTracer {
+	tracer, _ := ctx.Value(tracerKey{}).(topdown.QueryTracer)
+	return tracer
+}
 
 // TestBed is what OPA's tester needs to test a policy as the engine runs it.
 type TestBed struct {

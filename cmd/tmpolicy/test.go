@@ -46,7 +46,7 @@ The exit status is 0 if all pass, 1 if any fails or a file does not load, and 2 
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.only, "run", "", "run only the tests and scenarios whose names match this `REGEXP`")
-	flags.Float64Var(&c.threshold, "threshold", 0, "fail if the Rego tests cover less than this `PERCENT` of your rules")
+	flags.Float64Var(&c.threshold, "threshold", 0, "fail if the tests cover less than this `PERCENT` of your rules")
 	flags.BoolVar(&c.asJSON, "json", false, "print an object of tests, coverage and errors")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "list the tests that pass too")
 	for _, name := range []string{"run", "threshold"} {
@@ -120,7 +120,7 @@ func (c *testCommand) print(out io.Writer, report policytest.Report) {
 	for _, file := range report.Coverage {
 		fmt.Fprintf(out, "%3.0f%% %s", math.Floor(policytest.Percent(file)), terminal.Safe(file.File))
 		if len(file.NotCovered) > 0 {
-			fmt.Fprint(out, palette.Paint(terminal.Dim, "  no Rego test runs "+lineRanges(file.NotCovered)))
+			fmt.Fprint(out, palette.Paint(terminal.Dim, "  no test runs "+lineRanges(file.NotCovered)))
 		}
 		fmt.Fprintln(out)
 	}

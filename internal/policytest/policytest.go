@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/open-policy-agent/opa/v1/cover"
+
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -43,13 +45,6 @@ type Failure struct {
 	Got     string `json:"got,omitempty"`
 }
 
-// Coverage is how much of one of the team's files the Rego tests ran.
-type Coverage struct {
-	File       string `json:"file"`
-	Covered    int    `json:"covered_lines"`
-	NotCovered []int  `json:"not_covered"`
-}
-
 // Report is the outcome of a run, in order of file and line.
 type Report struct {
 	Tests    []Result   `json:"tests"`
@@ -64,18 +59,6 @@ func (r Report) Count(status Status) (count int) {
 		}
 	}
 	return count
-}
-
-// Percent is the share of the team's lines that the Rego tests ran. With no lines it is 100.
-func Percent(files ...Coverage) float64 {
-	covered, all := 0, 0
-	for _, file := range files {
-		covered, all = covered+file.Covered, all+file.Covered+len(file.NotCovered)
-	}
-	if all == 0 {
-		return 100
-	}
-	return 100 * float64(covered) / float64(all)
 }
 
 // Run runs the tests whose names match. The error is rules.Problems if a test file is malformed.
@@ -99,19 +82,25 @@ func Run(ctx context.Context, policy *rules.Policy, only *regexp.Regexp) (report
 	if len(problems) > 0 {
 		return report, problems
 	}
-	if report, err = runRego(ctx, policy, found.Files, only); err != nil {
+	bed, err := policy.TestBed(found.Files)
+	if err != nil {
+		return report, err
+	}
+	lines := cover.New()
+	if report.Tests, err = runRego(ctx, dir, bed, only, lines); err != nil {
 		return report, err
 	}
 	for _, s := range scenarios {
 		if !only.MatchString(s.name) {
 			continue
 		}
-		result, err := s.run(ctx, dir)
+		result, err := s.run(rules.WithTracer(ctx, lines), dir)
 		if err != nil {
 			return report, err
 		}
 		report.Tests = append(report.Tests, result)
 	}
 	slices.SortFunc(report.Tests, func(a, b Result) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	report.Coverage = coverageOf(policy.Source, lines.Report(bed.Modules))
 	return report, nil
 }

@@ -2,7 +2,6 @@ package policytest
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,30 +17,16 @@ import (
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
-func runRego(ctx context.Context, policy *rules.Policy, tests map[string]string, only *regexp.Regexp) (report Report, err error) {
-	bed, err := policy.TestBed(tests)
-	if err != nil {
-		return report, err
-	}
-	lines := cover.New()
+func runRego(ctx context.Context, dir string, bed rules.TestBed, only *regexp.Regexp, lines *cover.Cover) (tests []Result, err error) {
 	results, err := runTester(ctx, bed, tester.NewRunner().Filter(only.String()).SetCoverageQueryTracer(lines).SetCoverageRuns(nil))
 	if err == nil && slices.ContainsFunc(results, func(r *tester.Result) bool { return r.Fail }) {
 		// The tester either measures coverage or traces, and only a trace says where a test failed.
 		results, err = runTester(ctx, bed, tester.NewRunner().Filter(only.String()).EnableTracing(true))
 	}
-	if err != nil {
-		return report, err
-	}
 	for _, result := range results {
-		report.Tests = append(report.Tests, resultOf(policy.Source.Dir, result))
+		tests = append(tests, resultOf(dir, result))
 	}
-	covered := lines.Report(bed.Modules)
-	for _, name := range slices.Sorted(maps.Keys(policy.Source.Files)) {
-		if file := covered.Files[name]; file != nil {
-			report.Coverage = append(report.Coverage, coverageOf(filepath.Join(policy.Source.Dir, name), policy.Source.Files[name], file))
-		}
-	}
-	return report, nil
+	return tests, err
 }
 
 func runTester(ctx context.Context, bed rules.TestBed, runner *tester.Runner) (results []*tester.Result, err error) {
@@ -107,16 +92,4 @@ func valueOf(term *ast.Term, event *topdown.Event) ast.Value {
 		return variable, nil
 	})
 	return filled.(ast.Value)
-}
-
-func coverageOf(name, text string, file *cover.FileReport) Coverage {
-	coverage := Coverage{File: name}
-	for line := 1; line <= strings.Count(text, "\n")+1; line++ {
-		if file.IsNotCovered(line) {
-			coverage.NotCovered = append(coverage.NotCovered, line)
-		} else if file.IsCovered(line) {
-			coverage.Covered++
-		}
-	}
-	return coverage
 }

@@ -1,0 +1,3 @@
+config:
+  roles: {"*": {}}
+  test_command: make test
