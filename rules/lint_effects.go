@@ -25,14 +25,13 @@ func (l *linter) checkEffects(module *ast.Module) {
 	for _, clause := range module.Rules {
 		name := clause.Head.Ref()[0].String()
 		isSet := clause.Head.RuleKind() == ast.MultiValue
-		isCondition := clause.Head.Value != nil && ast.BooleanTerm(true).Equal(clause.Head.Value) && len(clause.Head.Args) == 0
 		isEffect := slices.Contains(effectNames, name)
 		switch {
 		case isRule && isEffect:
 			if isSet {
 				l.checkItem(name, clause)
 			}
-		case !isSet && !isCondition, strings.HasPrefix(name, "_"), strings.HasPrefix(name, "test_"):
+		case !couldDecide(clause.Head), strings.HasPrefix(name, "_"), strings.HasPrefix(name, "test_"):
 		case l.isRead(path.Append(ast.StringTerm(name))):
 		case isRule:
 			l.reportUnread(name, clause)
@@ -41,6 +40,15 @@ func (l *linter) checkEffects(module *ast.Module) {
 			l.fail(module.Package.Location, "nothing reads this package's %s, since it is no rule; did you mean `package tmpolicy.rules.%s`?", name, last)
 		}
 	}
+}
+
+// couldDecide reports whether a head is a set or a condition, rather than a function or a constant.
+func couldDecide(head *ast.Head) bool {
+	if head.RuleKind() == ast.MultiValue || len(head.Args) > 0 {
+		return len(head.Args) == 0
+	}
+	_, isComprehension := head.Value.Value.(*ast.SetComprehension)
+	return isComprehension || head.Value.Equal(ast.BooleanTerm(true))
 }
 
 // isRead reports whether any of the team's references could lead to a document.

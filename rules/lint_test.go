@@ -42,6 +42,7 @@ func TestLintFindsSilentMistakesInRules(t *testing.T) {
 		{`remvoe contains input.tool`, `remvoe is not an effect, and nothing reads it; did you mean "remove"?`},
 		{`aks if input.tool`, `aks is not an effect, and nothing reads it; did you mean "ask"?`},
 		{`block contains {"reason": input.tool}`, `block is not an effect, and nothing reads it; did you mean "deny"?`},
+		{`kepe := {x | some x in input.tools}`, `kepe is not an effect, and nothing reads it; did you mean "keep"?`},
 		{`allow if input.tool`, `allow is not an effect, and nothing reads it; a call is allowed unless a rule adds to deny or ask`},
 		{`deny contains "no"`, `wrong shape for an item of deny: expected object, but got string; missing field 'reason'`},
 		{`deny contains m if m := sprintf("%v", [1])`, `wrong shape for an item of deny: expected object, but got string; missing field 'reason'`},
@@ -129,6 +130,21 @@ deny contains {"reason": tool} if some tool in denied
 ask contains {key: "why"} if { key := "reason"; object.get(input, "tests", false) }
 remember contains {"key": input.tool, "value": {"at": input.time}} if input.type != "prompt"`,
 		"b.rego": "package tmpolicy.rules.limits",
+		"c.rego": `package tmpolicy.rules.c
+asks contains 1
+asked contains 1
+keeps contains 1
+note contains 1
+removed if input.tool
+forgot contains 1
+removes contains 1
+pick := 1 if { input.tool } else := 2 if { asks[1] }
+deny contains {"reason": $"{asked}"} if {
+	every x in keeps { note[x] }
+	not removed
+	pick with input.x as forgot
+}
+remember contains {"key": "k", "value": removes}`,
 	})
 	for _, name := range policies.Presets() {
 		preset, _ := policies.Preset(name)

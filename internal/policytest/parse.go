@@ -123,6 +123,7 @@ func (p *parser) step(node *yaml.Node) step {
 			s.expect = append(s.expect, expectation{part: part, line: fields["expect"].Line})
 		}
 	}
+	slices.SortStableFunc(s.expect, func(a, b expectation) int { return a.line - b.line })
 	return s
 }
 
