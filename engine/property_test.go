@@ -136,7 +136,7 @@ func (w *walk) storedGraph(workspace string) map[string]any {
 func (w *walk) stock(policy *rules.Policy) func(input ast.Value, graph map[string]any) string {
 	var data map[string]any
 	must(w.t, util.Unmarshal([]byte(policy.Source.Files["data.yaml"]), &data))
-	modules := policy.Builtins()
+	modules := policy.Source.Builtins()
 	modules["graph.rego"] = policy.Source.Files["graph.rego"]
 	compiler := ast.MustCompileModules(modules)
 	return func(input ast.Value, graph map[string]any) string {

@@ -66,8 +66,8 @@ func (l *linter) checkModules(modules map[string]*ast.Module) {
 	for _, module := range l.own {
 		l.checkEffects(module)
 		for _, clause := range module.Rules {
-			l.checkSessionVariables(clause)
-			ast.WalkExprs(clause, l.checkComparison)
+			l.checkSessions(clause)
+			walkComparisons(clause, l.checkEventType)
 		}
 	}
 }

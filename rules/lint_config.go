@@ -129,6 +129,9 @@ func (f dataFile) depthOf(at []string) int {
 // Doubts returns what is valid but may not be meant, and the Warnings, each with its place.
 func (p *Policy) Doubts() Problems {
 	doubts := slices.Clone(p.doubts)
+	if len(p.Source.Files) == 0 {
+		doubts = append(doubts, Problem{Message: "the folder holds no data or rules, so the built-in defaults apply"})
+	}
 	for _, warning := range p.Warnings {
 		setting, _, _ := strings.Cut(warning, " ")
 		doubts = append(doubts, p.Source.locate(strings.Split("config."+setting, "."), warning))

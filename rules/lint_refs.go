@@ -19,6 +19,7 @@ var (
 		"agent", "aliases", "announced", "background", "brief_digest", "candidates", "depth",
 		"host", "id", "name", "parent", "root", "started", "status", "workspace",
 	}
+	sessionStatuses = []string{"cancelled", "completed", "deleted", "failed", "running"}
 )
 
 var (
@@ -125,9 +126,9 @@ func isSession(ref ast.Ref) bool {
 	return len(ref) > 1 && (ref.Equal(ownSession) || isSessionList(ref[:len(ref)-1]))
 }
 
-// checkSessionVariables follows `s := data.graph.sessions[id]` and `some s in session.children`.
+// checkSessions follows `s := data.graph.sessions[id]` and `some s in session.children`.
 // A name may be bound again in another scope, so only slips count.
-func (l *linter) checkSessionVariables(clause *ast.Rule) {
+func (l *linter) checkSessions(clause *ast.Rule) {
 	sessions := ast.NewVarSet()
 	bind := func(variable, value *ast.Term, holds func(ast.Ref) bool) {
 		name, isVar := variable.Value.(ast.Var)
@@ -153,33 +154,47 @@ func (l *linter) checkSessionVariables(clause *ast.Rule) {
 		}
 		return false
 	})
+	walkComparisons(clause, func(ref ast.Ref, text string, at *ast.Location) {
+		name, _ := ref[0].Value.(ast.Var)
+		field, _ := nameAt(ref, len(ref)-1)
+		ofSession := isSession(ref[:len(ref)-1]) || len(ref) == 2 && sessions.Contains(name)
+		if meant, ok := slip(text, sessionStatuses); ok && ofSession && field == "status" {
+			l.fail(at, "no session has the status %q; did you mean %q?", text, meant)
+		}
+	})
 }
 
 var comparisons = []*ast.Builtin{ast.Equal, ast.NotEqual, ast.Equality, ast.Member}
 
-// checkComparison finds event types that do not exist. It is a visitor of expressions.
-func (l *linter) checkComparison(expr *ast.Expr) bool {
-	if !expr.IsCall() || len(expr.Operands()) != 2 ||
-		!slices.ContainsFunc(comparisons, func(b *ast.Builtin) bool { return b.Ref().Equal(expr.Operator()) }) {
-		return false
-	}
-	check := func(option *ast.Term) {
-		if name, ok := option.Value.(ast.String); ok {
-			for _, violation := range schemas.Event.Check(map[string]any{"type": string(name), "session": "s", "tool": "t"}) {
-				l.fail(option.Location, "no event has the type %v: it %s", name, violation.Message)
+// walkComparisons visits each string with which a clause compares a reference, alone or in a collection.
+func walkComparisons(clause *ast.Rule, visit func(ref ast.Ref, text string, at *ast.Location)) {
+	ast.WalkExprs(clause, func(expr *ast.Expr) bool {
+		if !expr.IsCall() || len(expr.Operands()) != 2 ||
+			!slices.ContainsFunc(comparisons, func(b *ast.Builtin) bool { return b.Ref().Equal(expr.Operator()) }) {
+			return false
+		}
+		for i, operand := range expr.Operands() {
+			ref, isRef := operand.Value.(ast.Ref)
+			each := func(option *ast.Term) {
+				if text, ok := option.Value.(ast.String); ok && isRef {
+					visit(ref, string(text), option.Location)
+				}
 			}
+			other := expr.Operand(1 - i)
+			if collection, ok := other.Value.(interface{ Foreach(func(*ast.Term)) }); ok {
+				collection.Foreach(each)
+			}
+			each(other)
 		}
+		return false
+	})
+}
+
+func (l *linter) checkEventType(ref ast.Ref, text string, at *ast.Location) {
+	if !ref.Equal(inputType.Value) {
+		return
 	}
-	for i, operand := range expr.Operands() {
-		if !operand.Equal(inputType) {
-			continue
-		}
-		switch other := expr.Operand(1 - i); options := other.Value.(type) {
-		case interface{ Foreach(func(*ast.Term)) }: // a set or an array
-			options.Foreach(check)
-		default:
-			check(other)
-		}
+	for _, violation := range schemas.Event.Check(map[string]any{"type": text, "session": "s", "tool": "t"}) {
+		l.fail(at, "no event has the type %q: it %s", text, violation.Message)
 	}
-	return false
 }

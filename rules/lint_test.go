@@ -56,6 +56,7 @@ func TestLintFindsSilentMistakesInRules(t *testing.T) {
 		{`_f := data.graph.sessions[input.session].dept`, `a session has no field "dept"; did you mean "depth"?`},
 		{`_g if { some c in session.children; c.staus }`, `a session has no field "staus"; did you mean "status"?`},
 		{`_h if { s := session.node; s.agnet }`, `a session has no field "agnet"; did you mean "agent"?`},
+		{`_m if { some c in session.children; c.status in ["failed", "canceled"] }`, `no session has the status "canceled"; did you mean "cancelled"?`},
 		{`_i := session.is_subagnet`, `data.tmpolicy.lib.session has no "is_subagnet"; did you mean "is_subagent"?`},
 		{`_j := data.tmpolicy.lib.tools.canonicl("a")`, `data.tmpolicy.lib.tools has no "canonicl"; did you mean "canonical"?`},
 		{`_k := data.grpah.facts`, `data has no "grpah"; did you mean "graph"?`},
@@ -97,6 +98,7 @@ func TestLintFindsSilentMistakesInTheConfig(t *testing.T) {
 }
 
 func TestLintOnlyWarnsOfWhatMayBeMeant(t *testing.T) {
+	expectLint(t, nil, "warning : the folder holds no data or rules, so the built-in defaults apply")
 	expectLint(t, map[string]string{"a.rego": "package tmpolicy.rules.a\n_a := data.config.limit\n_b := data.branches\nspare contains 1", "data.yaml": `config:
   always_offered: [read]
   roles:

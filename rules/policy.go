@@ -22,6 +22,8 @@ type Policy struct {
 	Revision string
 	// IdleLife is how long a tree is kept after its last event.
 	IdleLife time.Duration
+	// LogText says that the decision log may hold prompts and arguments.
+	LogText bool
 	// Warnings are about settings that are valid but costly.
 	Warnings []string
 
@@ -110,6 +112,7 @@ func (p *Policy) applySetup() error {
 	var setup struct {
 		DisabledRules []string `json:"disabled_rules"`
 		IdleDays      float64  `json:"idle_days"`
+		LogText       bool     `json:"log_text"`
 		Warnings      []string `json:"warnings"`
 	}
 	value, err := p.newRun(nil, nil).query(context.Background(), setupQuery)
@@ -121,6 +124,7 @@ func (p *Policy) applySetup() error {
 	}
 	p.rules = slices.DeleteFunc(p.rules, func(r *rule) bool { return slices.Contains(setup.DisabledRules, r.name) })
 	p.IdleLife = time.Duration(setup.IdleDays * float64(24*time.Hour))
+	p.LogText = setup.LogText
 	p.Warnings = setup.Warnings
 	return nil
 }
@@ -144,8 +148,3 @@ func (s Source) Builtins() map[string]string {
 }
 
 var packageLine = regexp.MustCompile(`(?m)^\s*package\s+[^\s#]+`)
-
-// Builtins returns the text of the built-in files that this policy uses, by path below its folder.
-func (p *Policy) Builtins() map[string]string {
-	return p.Source.Builtins()
-}
