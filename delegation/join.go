@@ -88,11 +88,20 @@ func ConfirmCall(tx *state.Tx, session, parent *state.Session, callID string) (*
 
 // ConfirmBrief settles which spawn a session in doubt came from, if only one sent this brief.
 func ConfirmBrief(tx *state.Tx, session *state.Session, digest string) (*state.Session, error) {
+	return confirmOnly(tx, session, func(spawn *state.Spawn) bool { return spawn.Brief == digest })
+}
+
+// ConfirmParent settles which spawn a session in doubt came from, if only one is its parent's.
+func ConfirmParent(tx *state.Tx, session *state.Session) (*state.Session, error) {
+	return confirmOnly(tx, session, func(spawn *state.Spawn) bool { return spawn.Parent == session.Parent })
+}
+
+func confirmOnly(tx *state.Tx, session *state.Session, matches func(*state.Spawn) bool) (*state.Session, error) {
 	if session.Pool() == "" || session.Unnamed() {
 		return session, nil
 	}
 	senders := slices.DeleteFunc(tx.PoolMates(session), func(mate *state.Session) bool {
-		return mate.Spawn.Brief != digest || !mate.Spawn.Fits(session.Agent)
+		return !matches(mate.Spawn) || !mate.Spawn.Fits(session.Agent)
 	})
 	if len(senders) != 1 {
 		return session, nil

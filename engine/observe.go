@@ -123,6 +123,9 @@ func (o observation) place(session *state.Session) (*state.Session, error) {
 	if isNewChild && session.Spawn == nil && session.Status == state.Running {
 		return delegation.Join(o.tx, session, ev.Parent == "", o.now)
 	}
+	if ev.Type == SessionCreated && ev.Parent != "" {
+		return delegation.ConfirmParent(o.tx, session)
+	}
 	return session, nil
 }
 

@@ -24,6 +24,7 @@ type Payload struct {
 	AgentType string `json:"agent_type"`
 	Cwd       string `json:"cwd"`
 
+	Transcript   hook.Text      `json:"transcript_path"`
 	Source       hook.Text      `json:"source"`
 	Prompt       hook.Text      `json:"prompt"`
 	ToolName     string         `json:"tool_name"`
@@ -43,7 +44,10 @@ type Turn struct {
 }
 
 // Hooks holds what to do for each hook, by name. Hosts that copy this protocol start from a copy.
-type Hooks map[string]func(context.Context, *Turn) ([]byte, error)
+type Hooks map[string]Action
+
+// Action answers one hook. Nil is no opinion.
+type Action func(context.Context, *Turn) ([]byte, error)
 
 // Shared returns the hooks that mean the same on every host that speaks this protocol.
 func Shared() Hooks {
@@ -61,6 +65,8 @@ func Shared() Hooks {
 
 var hooks = func() Hooks {
 	hooks := Shared()
+	hooks["PreToolUse"] = Traced(origin, hooks["PreToolUse"])
+	hooks["SubagentStop"] = Traced(origin, stop)
 	hooks["PostToolUseFailure"] = result
 	hooks["PostToolBatch"] = batch
 	hooks["StopFailure"] = tell(engine.SessionIdle)
@@ -126,7 +132,7 @@ func (t *Turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
 	return json.Marshal(map[string]output{"hookSpecificOutput": {t.Call.Name, text}})
 }
 
-func tell(what engine.Type) func(context.Context, *Turn) ([]byte, error) {
+func tell(what engine.Type) Action {
 	return func(ctx context.Context, t *Turn) ([]byte, error) {
 		return nil, t.Session.Send(ctx, engine.Event{Type: what})
 	}
@@ -166,8 +172,7 @@ var endings = map[string]state.Status{
 
 func prompt(ctx context.Context, t *Turn) ([]byte, error) {
 	if match := notification.FindStringSubmatch(string(t.Prompt)); match != nil && endings[match[2]] != "" {
-		ended := engine.Event{Type: engine.SessionEnded, Status: string(endings[match[2]])}
-		if err := t.Call.Session(match[1]).Send(ctx, ended); err != nil {
+		if err := t.Call.End(ctx, match[1], endings[match[2]]); err != nil {
 			return nil, err
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 var hooks = func() claudecode.Hooks {
 	hooks := claudecode.Shared()
-	hooks["PreToolUse"] = gate
+	hooks["PreToolUse"] = claudecode.Traced(origin, gate)
+	hooks["SubagentStop"] = claudecode.Traced(origin, hooks["SubagentStop"])
 	hooks["PostCompact"] = afterCompaction
 	return hooks
 }()
@@ -29,6 +30,9 @@ func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 
 // gate never asks, since Codex would let the call run.
 func gate(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
+	if err := endSilentChildren(ctx, t); err != nil {
+		return nil, err
+	}
 	call := t.ToolEvent()
 	call.CannotAsk = true
 	return t.Session.Gate(ctx, call)

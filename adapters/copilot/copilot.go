@@ -5,14 +5,20 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/state"
 )
+
+// Marker comes before a child's id at the end of its prompt, for the proxy: Copilot's requests name no session.
+const Marker = "tmpolicy session: "
 
 type payload struct {
 	// In a subagent's start and stop, SessionID may be an id seen nowhere else.
@@ -29,7 +35,8 @@ type payload struct {
 		Type hook.Text `json:"resultType"`
 		Text hook.Text `json:"textResultForLlm"`
 	} `json:"toolResult"`
-	Error hook.Text `json:"error"`
+	Error   hook.Text `json:"error"`
+	Message hook.Text `json:"message"`
 }
 
 type turn struct {
@@ -39,8 +46,12 @@ type turn struct {
 }
 
 var hooks = map[string]func(context.Context, *turn) ([]byte, error){
-	"sessionStart":        start,
-	"subagentStart":       start,
+	// Text for these two waits for the prompt. A resume drops the first one's from the history,
+	// and the second one's becomes part of the child's prompt, which then matches no brief.
+	"sessionStart":  tell(engine.SessionCreated),
+	"subagentStart": tell(engine.SessionCreated),
+
+	"notification":        notification,
 	"userPromptSubmitted": prompt,
 	"preToolUse":          func(ctx context.Context, t *turn) ([]byte, error) { return t.session.Gate(ctx, t.toolEvent()) },
 	"postToolUse":         result,
@@ -93,6 +104,9 @@ func (t *turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
 		return nil, err
 	}
 	text, err := t.session.Collect(ctx)
+	if t.call.Proxied && t.AgentID != "" && event.Type == engine.Prompt {
+		text = strings.TrimSpace(text + "\n\n" + Marker + t.AgentID)
+	}
 	if text == "" {
 		return nil, err
 	}
@@ -105,8 +119,20 @@ func tell(what engine.Type) func(context.Context, *turn) ([]byte, error) {
 	}
 }
 
-func start(ctx context.Context, t *turn) ([]byte, error) {
-	return t.then(ctx, engine.Event{Type: engine.SessionCreated})
+var failureNotice = regexp.MustCompile(`(?s)^Agent "(.*)" \(.*\) has failed`)
+
+// notification is all that tells of a background child that fails, and it gives only the child's name.
+// It never answers with text, which would start a turn.
+func notification(ctx context.Context, t *turn) ([]byte, error) {
+	match := failureNotice.FindStringSubmatch(string(t.Message))
+	if match == nil {
+		return nil, nil
+	}
+	children, err := t.call.Engine.RunningChildren(ctx, t.session.Identity.Session)
+	if i := slices.IndexFunc(children, func(child engine.Child) bool { return child.Name == match[1] }); i >= 0 {
+		err = t.call.End(ctx, children[i].ID, state.Failed)
+	}
+	return nil, err
 }
 
 func prompt(ctx context.Context, t *turn) ([]byte, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // Lead is the name of a lead agent that its host leaves unnamed.
@@ -47,6 +48,11 @@ func (c *Call) Decode(into any) error {
 // Session returns a handle on one of the host's sessions.
 func (c *Call) Session(id string) *Session {
 	return &Session{c, engine.Event{Session: id, Host: c.Dialect.Name, Workspace: c.Workspace, Policy: c.Policy}}
+}
+
+// End reports the end of a session that the hook is not about.
+func (c *Call) End(ctx context.Context, id string, status state.Status) error {
+	return c.Session(id).Send(ctx, engine.Event{Type: engine.SessionEnded, Status: string(status)})
 }
 
 // Session sends events about one session.

@@ -48,7 +48,7 @@ func (h Host) wiring(scope Scope, workspace string) (*Wiring, error) {
 		if client, err = h.format.client(text); client == nil {
 			return text, err
 		}
-		return h.format.add(text, client)
+		return h.formatOf(scope).add(text, client)
 	})
 	if client == nil || err != nil {
 		return nil, err
@@ -61,13 +61,13 @@ func (h Host) Install(scope Scope, workspace string, client Client) (Change, err
 	if scope == Project {
 		client = client.portable()
 	}
-	change, err := h.plan(scope, workspace, func(text []byte) ([]byte, error) { return h.format.add(text, client) })
+	change, err := h.plan(scope, workspace, func(text []byte) ([]byte, error) { return h.formatOf(scope).add(text, client) })
 	if err != nil {
 		return change, err
 	}
 	found, _ := h.Installed(workspace) // the host runs no hooks from a file that is broken
 	if len(found) == 1 && !isSameFile(found[0].File, change.File) {
-		return change, fmt.Errorf("%s has the hooks already, and two sets would report everything twice\nto move them, first run `%s`",
+		return change, fmt.Errorf("%s has the hooks already, and one set is enough\nto move them, first run `%s`",
 			found[0].File, h.Command("uninstall", found[0].Scope))
 	}
 	return change, nil

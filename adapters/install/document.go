@@ -168,10 +168,8 @@ func prune(container *hujson.Value, goes func(name string, value *hujson.Value) 
 		next := closing
 		if i+1 < len(items) {
 			next = &items[i+1].first.BeforeExtra
-		} else if i > 0 && items[i].value.AfterExtra == nil {
-			// The item before must not be left with a trailing comma.
-			items[i].first.BeforeExtra = slices.Concat(items[i-1].value.AfterExtra, items[i].first.BeforeExtra)
-			items[i-1].value.AfterExtra = nil
+		} else if i > 0 {
+			becomeLast(items[i-1], items[i])
 		}
 		*next = keepComments(items[i].first.BeforeExtra, *next)
 		emptied = len(items) == 1 && closing.IsStandard()
@@ -183,6 +181,16 @@ func prune(container *hujson.Value, goes func(name string, value *hujson.Value) 
 		}
 	}
 	return emptied
+}
+
+// becomeLast gives an item a trailing comma just if the one that is dropped after it had one.
+func becomeLast(kept, dropped item) {
+	if dropped.value.AfterExtra == nil {
+		dropped.first.BeforeExtra = slices.Concat(kept.value.AfterExtra, dropped.first.BeforeExtra)
+		kept.value.AfterExtra = nil
+	} else if kept.value.AfterExtra == nil {
+		kept.value.AfterExtra = hujson.Extra{}
+	}
 }
 
 // keepComments puts the comments that led a dropped item before what followed it.

@@ -23,9 +23,11 @@ const (
 
 // Host is where one host keeps its hooks, and in what form.
 type Host struct {
-	Name string
+	// Name is tmpolicy's for the host, and Program is the host's own command.
+	Name, Program string
 
-	format format
+	// projectFormat is set where it differs.
+	format, projectFormat format
 	// projectFile is relative to the workspace or, with atRoot, to the root of its repository.
 	projectFile string
 	atRoot      bool
@@ -46,24 +48,24 @@ const codexTrust = "Codex skips hooks until you trust them: start it, and approv
 
 var hosts = map[string]Host{
 	dialect.OpenCode.Name: {
-		format:      openCodePlugin,
+		Program: "opencode", format: openCodePlugin,
 		projectFile: ".opencode/plugins/tmpolicy.js", atRoot: true,
 		userVariable: "XDG_CONFIG_HOME", userDir: ".config", userFile: "opencode/plugins/tmpolicy.js",
 	},
 	dialect.ClaudeCode.Name: {
-		format:       sharedFile{dialect.ClaudeCode, claudecode.HookNames()},
+		Program: "claude", format: sharedFile{dialect.ClaudeCode, claudecode.HookNames()},
 		projectFile:  ".claude/settings.json",
 		userVariable: "CLAUDE_CONFIG_DIR", userDir: ".claude", userFile: "settings.json",
 		trust: map[Scope]string{Project: "Claude Code runs these hooks once you trust this folder; it asks when it first starts here"},
 	},
 	dialect.Copilot.Name: {
-		format:      copilotHooks,
+		Program: "copilot", format: copilotHooks("", ""), projectFormat: copilotHooks(bashGivesWay, powerShellGivesWay),
 		projectFile: ".github/hooks/tmpolicy.json", atRoot: true,
 		userVariable: "COPILOT_HOME", userDir: ".copilot", userFile: "hooks/tmpolicy.json",
 		trust: map[Scope]string{Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
 	},
 	dialect.Codex.Name: {
-		format:      sharedFile{dialect.Codex, codex.HookNames()},
+		Program: "codex", format: sharedFile{dialect.Codex, codex.HookNames()},
 		projectFile: ".codex/hooks.json", atRoot: true,
 		userVariable: "CODEX_HOME", userDir: ".codex", userFile: "hooks.json",
 		trust: map[Scope]string{Project: codexTrust, User: codexTrust},
@@ -76,6 +78,13 @@ func For(name string) (Host, error) {
 	host := hosts[name]
 	host.Name = name
 	return host, err
+}
+
+func (h Host) formatOf(scope Scope) format {
+	if scope == Project && h.projectFormat != nil {
+		return h.projectFormat
+	}
+	return h.format
 }
 
 // Trust says what the user must do before the host will run hooks of a scope, or is "".

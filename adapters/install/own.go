@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,15 +57,25 @@ var openCodePlugin = ownFile{
 	},
 }
 
-var copilotHooks = ownFile{
-	write: writeCopilotHooks,
-	read: func(text []byte) Client {
-		return parseClient(gjson.GetBytes(text, "hooks.preToolUse.0.bash").Str, dialect.Copilot.Name)
-	},
+// A project's hooks give way to the user's. Copilot would run both, and it has no call ids to tell a repeat by.
+const (
+	bashGivesWay       = `[ -s "${COPILOT_HOME:-$HOME/.copilot}/hooks/tmpolicy.json" ] || `
+	powerShellGivesWay = `if (Test-Path "$(if ($env:COPILOT_HOME) {$env:COPILOT_HOME} else {"$HOME/.copilot"})/hooks/tmpolicy.json") {exit}; `
+)
+
+// copilotHooks starts each command with a prefix for its shell.
+func copilotHooks(bash, powerShell string) ownFile {
+	return ownFile{
+		write: func(client Client) ([]byte, error) { return writeCopilotHooks(client, bash, powerShell) },
+		read: func(text []byte) Client {
+			line := gjson.GetBytes(text, "hooks.preToolUse.0.bash").Str
+			return parseClient(strings.TrimPrefix(line, bashGivesWay), dialect.Copilot.Name)
+		},
+	}
 }
 
 // Copilot denies a call whose hook cannot run, so its commands need nothing more.
-func writeCopilotHooks(client Client) ([]byte, error) {
+func writeCopilotHooks(client Client, bash, powerShell string) ([]byte, error) {
 	type handler struct {
 		Type       string `json:"type"`
 		Bash       string `json:"bash"`
@@ -80,7 +91,7 @@ func writeCopilotHooks(client Client) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		file.Hooks[hook] = []handler{{"command", line, client.powerShellLine(dialect.Copilot.Name, hook), timeoutSeconds}}
+		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + client.powerShellLine(dialect.Copilot.Name, hook), timeoutSeconds}}
 	}
 	text, err := json.Marshal(file, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(text, '\n'), err

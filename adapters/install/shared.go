@@ -42,7 +42,11 @@ func (f sharedFile) add(text []byte, client Client) ([]byte, error) {
 		if f.dialect.Gates(hook) {
 			line += orBlock
 		}
-		wanted[hook] = []group{{Hooks: []handler{{"command", line, timeoutSeconds}}}}
+		timeout := timeoutSeconds
+		if f.dialect.Name == dialect.Codex.Name && hook == "SessionEnd" {
+			timeout = 3 // Codex allows no more, and would warn at every start
+		}
+		wanted[hook] = []group{{Hooks: []handler{{"command", line, timeout}}}}
 	}
 	doc, found, err := f.takeOut(text)
 	if err != nil {

@@ -72,7 +72,7 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 	if err := cmp.Or(homeErr, readErr, err); err != nil {
 		return nil, err
 	}
-	if h.isCopilotInDisguise() {
+	if h.isCopilotInDisguise(payload) {
 		return h.dialect.Silence(h.name), nil
 	}
 	query := url.Values{"workspace": {workspace}, "policy": {h.policy}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
@@ -91,8 +91,10 @@ func (h *hookRun) place(daemon *Client, query string) ([]byte, error) {
 }
 
 // Copilot also runs the hooks in .claude/settings.json. Its own hooks govern it, and each event must count once.
-func (h *hookRun) isCopilotInDisguise() bool {
-	return h.dialect.Name == dialect.ClaudeCode.Name && os.Getenv("COPILOT_CLI") == "1" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") == ""
+// Either host inherits the other's variables when that one starts it, so the payload must be Copilot's too.
+func (h *hookRun) isCopilotInDisguise(payload []byte) bool {
+	return h.dialect.Name == dialect.ClaudeCode.Name && os.Getenv("COPILOT_CLI") == "1" &&
+		gjson.GetBytes(payload, "timestamp").Exists() && !gjson.GetBytes(payload, "tool_use_id").Exists()
 }
 
 func readPayload(stdin io.Reader, deadline time.Time) ([]byte, error) {

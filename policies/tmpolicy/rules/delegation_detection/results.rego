@@ -68,6 +68,11 @@ _polled := {"status": hosts.statuses[lower(word)]} if {
 	[_, word] := _match(`(?i)^[\s\pZ]*Agent[\s\v\pZ]+(\w+)\.[\s\v\pZ]*agent_id:`)
 } else := _status(word) if {
 	[_, word] := _match(`^\s*Agent [^\n]*?agent_id: [^\n]*?\bstatus: (\w+)`)
+} else := {"status": "failed"} if {
+	# Copilot fails the poll of a child that failed, with the child's own error.
+	input.host == "copilot"
+	input.error
+	data.graph.sessions[_open.target]
 } else := object.union({"statuses": statuses}, first) if {
 	is_object(_json.status)
 	statuses := {id: hosts.statuses[_state_word(state)] | some id, state in _json.status}

@@ -54,6 +54,14 @@ test_failures if {
 		with data.graph.calls as message
 }
 
+test_copilot_fails_the_poll_of_a_failed_child[target] if {
+	some target, want in {"a": {"kind": "poll", "status": "failed"}, "unknown": {"kind": "poll"}}
+	delegation_detection.delegation == {want}
+		with input as _result({"host": "copilot", "error": true, "text": "404"})
+		with data.graph.calls as {"s": {"c": {"kind": "poll", "target": target}}}
+		with data.graph.sessions as {"a": {"id": "a"}}
+}
+
 test_polls[text] if {
 	some text, want in {
 		"Agent is still running. agent_id: a, agent_type: explore, status: running, elapsed: 0s": {"status": "running"},

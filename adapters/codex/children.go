@@ -1,0 +1,71 @@
+package codex
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/state"
+)
+
+// endSilentChildren frees the slots of children whose end fires no hook, before a call that may need one.
+func endSilentChildren(ctx context.Context, t *claudecode.Turn) error {
+	children, err := t.Call.Engine.RunningChildren(ctx, t.Session.Identity.Session)
+	for _, child := range children {
+		switch {
+		case err != nil:
+		// A spawn runs alone, so one that is still unanswered at the next call was refused.
+		case child.Unanswered != "" && child.Unanswered != t.ToolUseID:
+			err = t.Call.End(ctx, child.ID, state.Cancelled)
+		case endsInError(transcriptOf(t, child.Session)):
+			err = t.Call.End(ctx, child.ID, state.Failed)
+		}
+	}
+	return err
+}
+
+// origin reads the first entry of a child's transcript.
+func origin(t *claudecode.Turn, child engine.Session) claudecode.Origin {
+	return claudecode.Origin{Parent: claudecode.ReadHead(transcriptOf(t, child)).Get("payload.source.subagent.thread_spawn.parent_thread_id").Str}
+}
+
+// transcriptOf finds a child's transcript from the one that a hook names: sessions/YYYY/MM/DD/rollout-TIME-ID.jsonl.
+func transcriptOf(t *claudecode.Turn, child engine.Session) string {
+	other := string(t.Transcript)
+	if !filepath.IsAbs(other) {
+		return ""
+	}
+	for _, days := range []int{0, -1, 1} { // the date is in the host's time zone
+		dir := filepath.Join(other, "../../../..", child.Created.AddDate(0, 0, days).Format("2006/01/02"))
+		files, _ := os.ReadDir(dir) // no folder, no transcript
+		for _, file := range files {
+			if file.Type().IsRegular() && strings.HasSuffix(file.Name(), "-"+child.ID+".jsonl") {
+				return filepath.Join(dir, file.Name())
+			}
+		}
+	}
+	return ""
+}
+
+const tailBytes = 16 << 10
+
+// endsInError reports whether a transcript's last entry is the end of a turn that failed.
+func endsInError(transcript string) bool {
+	file, err := os.Open(transcript)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	_, _ = file.Seek(-tailBytes, io.SeekEnd) // a shorter file is read from its start
+	tail, _ := io.ReadAll(file)
+	tail = bytes.TrimSpace(tail)
+	last := gjson.GetBytes(tail[bytes.LastIndexByte(tail, '\n')+1:], "payload")
+	return last.Get("type").Str == "task_complete" && last.Get("error").IsObject()
+}

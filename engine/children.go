@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/tmpolicy/tmpolicy/state"
+)
+
+// Child is a running child of a session.
+type Child struct {
+	Session
+	// Unanswered is the id of the call that asked for the child, while the host has neither answered it nor started one.
+	Unanswered string
+}
+
+// RunningChildren serves adapters whose hosts end a child without naming it.
+func (e *Engine) RunningChildren(ctx context.Context, id string) (children []Child, err error) {
+	err = e.store.Update(ctx, func(tx *state.Tx) error {
+		children = nil
+		parent := liveSession(tx, id)
+		if parent == nil {
+			return nil
+		}
+		for _, session := range tx.Children(parent) {
+			if session.Status != state.Running {
+				continue
+			}
+			child := Child{Session: describe(&tx.View, session)}
+			if session.Unnamed() && state.Calls.Get(&tx.View, parent, session.Spawn.Call) != nil {
+				child.Unanswered = session.Spawn.Call
+			}
+			children = append(children, child)
+		}
+		return nil
+	})
+	return children, err
+}

@@ -1,0 +1,184 @@
+//go:build hosts && linux
+
+// Package hooks_test runs the real hosts as `tmpolicy install` wires them, with no proxy,
+// and reads what the model server received and the graph that is left.
+package hooks_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/tests/hosts"
+	"github.com/tmpolicy/tmpolicy/tests/model"
+)
+
+func TestMain(m *testing.M) { os.Exit(hosts.Main(m, "./cmd/...")) }
+
+// hookHosts are those that run a program for each hook. Codex's two models delegate with different tools.
+var hookHosts = []hosts.Host{hosts.ClaudeCode, hosts.Copilot, hosts.Codex, hosts.CodexUnknownModel}
+
+// What testdata/policy says, to whom.
+const (
+	leadNote  = "Only the lead reads this."
+	childNote = "Only subagents read this."
+	keepLine  = "Name ticket T-77 in every commit."
+)
+
+// world is one host under testdata/policy.
+type world struct {
+	*hosts.Sandbox
+	t      *testing.T
+	server *model.Server
+}
+
+// on runs a test on each host, with tmpolicy installed for the project.
+func on(t *testing.T, all []hosts.Host, test func(*testing.T, world)) {
+	t.Parallel()
+	for _, host := range all {
+		t.Run(host.Name, func(t *testing.T) {
+			t.Parallel()
+			server := model.Start(t)
+			w := world{hosts.New(t, host, server.URL, hosts.Options{Agents: []string{"planner", "worker", "scout"}}), t, server}
+			w.Timeout = time.Minute
+			t.Cleanup(func() { w.Exec("tmpolicy", "stop") })
+			if err := os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")); err != nil {
+				t.Fatal(err)
+			}
+			w.MustExec("tmpolicy", "install", host.Adapter)
+			w.recordHooks()
+			test(t, w)
+		})
+	}
+}
+
+// recordHooks puts a recorder ahead of the client on PATH, so that a failed test can show what the host fired.
+func (w world) recordHooks() {
+	const recorder = `#!/bin/sh
+payload=$(cat)
+reply=$(printf %%s "$payload" | %s "$@")
+printf '%%s %%s => %%s\n' "$*" "$payload" "$reply" >> ~/hooks.log
+printf %%s "$reply"
+`
+	client := strings.TrimSpace(w.MustExec("sh", "-c", "command -v tmpolicy-hook").Stdout)
+	if err := os.WriteFile(w.recorder(), fmt.Appendf(nil, recorder, client), 0o700); err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(func() {
+		if w.t.Failed() {
+			w.t.Log("the hooks:\n" + w.hookLog())
+		}
+	})
+}
+
+func (w world) recorder() string {
+	return filepath.Join(filepath.Dir(w.Home), "bin", "tmpolicy-hook")
+}
+
+func (w world) hookLog() string {
+	log, _ := w.ReadFile("~/hooks.log")
+	return log
+}
+
+func (w world) lastTurn(marker string) *model.Request {
+	w.t.Helper()
+	turns := w.server.Turns(marker)
+	if len(turns) == 0 {
+		w.t.Fatalf("[[%s]] never took a turn", marker)
+	}
+	return turns[len(turns)-1]
+}
+
+func (w world) wantResult(marker, call, want string) {
+	w.t.Helper()
+	for _, turn := range w.server.Turns(marker) {
+		if result, ok := turn.Result(call); ok {
+			if !strings.Contains(result.Text, want) {
+				w.t.Errorf("the result of %s is %q, want it to hold %q", call, result.Text, want)
+			}
+			return
+		}
+	}
+	w.t.Errorf("[[%s]] never saw a result of %s", marker, call)
+}
+
+// wantTold checks how many times each text is in a request.
+func (w world) wantTold(r *model.Request, want map[string]int) {
+	w.t.Helper()
+	for text, times := range want {
+		if got := strings.Count(r.Text(), text); got != times {
+			w.t.Errorf("a %s of [[%s]] holds %q %d times, want %d", r.Kind, r.Marker, text, got, times)
+		}
+	}
+}
+
+func (w world) wantFiles(want map[string]bool) {
+	w.t.Helper()
+	for path, wanted := range want {
+		if _, exists := w.ReadFile(path); exists != wanted {
+			w.t.Errorf("%s exists: %v, want %v", path, exists, wanted)
+		}
+	}
+}
+
+func (w world) sessions() (sessions []engine.Session) {
+	if err := json.Unmarshal([]byte(w.Exec("tmpolicy", "sessions", "--json").Stdout), &sessions); err != nil {
+		w.t.Error(err)
+	}
+	return sessions
+}
+
+// wantGraph compares the children of the one root, in any order, as "planner/worker completed".
+// A child that the host never named is "unstarted", whether it failed or was given up on.
+func (w world) wantGraph(want ...string) {
+	w.t.Helper()
+	var got []string
+	paths := map[string]string{}
+	for i, session := range w.sessions() {
+		if i == 0 {
+			continue
+		}
+		paths[session.ID] = filepath.Join(paths[session.Parent], session.Agent)
+		status := string(session.Status)
+		switch {
+		case session.Parent == "":
+			status = "root"
+		case strings.HasPrefix(session.ID, "sub_") && !session.Ended.IsZero():
+			status = "unstarted"
+		case strings.HasPrefix(session.ID, "sub_"):
+			status = "reserved"
+		}
+		got = append(got, paths[session.ID]+" "+status)
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		w.t.Errorf("the graph is\n%q, want\n%q", got, want)
+	}
+}
+
+// delegate spawns a child in the foreground, where the host can, and waits for its answer.
+func (w world) delegate(agent, brief, answer string) model.Step {
+	spawned := false
+	return func(r *model.Request) model.Reply {
+		if spawned {
+			return w.Wait(answer)(r)
+		}
+		spawned = true
+		return model.Reply{Calls: []model.Call{w.Spawn(agent, brief, false)}, Repeat: true}
+	}
+}
+
+// doing is a step that runs a function, and leaves the request to the next step.
+func doing(action func()) model.Step {
+	return func(*model.Request) model.Reply {
+		action()
+		return model.Reply{}
+	}
+}

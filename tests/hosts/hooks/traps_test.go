@@ -1,0 +1,280 @@
+//go:build hosts && linux
+
+package hooks_test
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/tmpolicy/tmpolicy/tests/hosts"
+	"github.com/tmpolicy/tmpolicy/tests/model"
+)
+
+// No start hook says which spawn it answers, and Claude Code and Codex do not name the parent either.
+func TestGrandchildrenOfParallelParentsAreNotSwapped(t *testing.T) {
+	on(t, hookHosts, func(t *testing.T, w world) {
+		var both sync.WaitGroup
+		both.Add(2)
+		meet := doing(func() { both.Done(); both.Wait() })
+		w.server.Play(model.Conversations{
+			"lead": {
+				model.Do(w.Spawn("planner", "[[planner]] Plan.", true), w.Spawn("worker", "[[worker]] Work.", true)),
+				w.Wait("Planned."), w.Wait("Worked."), model.Say("All done."),
+			},
+			"planner": {meet, w.delegate("scout", "[[bound]] Write one.", "One is over."), model.Say("Planned.")},
+			"worker":  {meet, w.delegate("scout", "[[free]] Write two.", "Two is over."), model.Say("Worked.")},
+			"bound":   {model.Do(w.Write("bound.txt", "no")), model.Say("One is over.")},
+			"free":    {model.Do(w.Write("free.txt", "yes")), model.Say("Two is over.")},
+		})
+
+		prompt := hosts.Prompt{Text: "[[lead]] Start."}
+		if w.Host.Name == hosts.Codex.Name { // which by default runs four agents at once
+			prompt.Flags = []string{"-c", "features.multi_agent_v2.max_concurrent_threads_per_session=8"}
+		}
+		w.MustExec(w.CommandLine(prompt)...)
+
+		w.wantFiles(map[string]bool{"bound.txt": false, "free.txt": true})
+		w.wantGraph("planner completed", "planner/scout completed", "worker completed", "worker/scout completed")
+	})
+}
+
+func TestChildThatFailsFreesItsSlot(t *testing.T) {
+	for name, background := range map[string]bool{"foreground": false, "background": true} {
+		t.Run(name, func(t *testing.T) {
+			on(t, hookHosts, func(t *testing.T, w world) {
+				fail := func(*model.Request) model.Reply { return model.Reply{Status: 404, Text: "out of luck", Repeat: true} }
+				rounds := 0
+				w.server.Play(model.Conversations{
+					"lead": {
+						model.Do(w.Spawn("scout", "[[one]] Fail.", background), w.Spawn("scout", "[[two]] Fail.", background)),
+						func(r *model.Request) model.Reply {
+							if rounds++; rounds < 40 && w.failuresHeard(r) < 2 {
+								return w.Wait("nothing says this")(r)
+							}
+							return model.Reply{}
+						},
+						model.Do(w.Spawn("worker", "[[worker]] Do better.", false)),
+						w.unlessLimited(w.Wait("It worked.")),
+						model.Say("All done."),
+					},
+					"one": {fail}, "two": {fail},
+					"worker": {model.Say("It worked.")},
+				})
+
+				w.Run("[[lead]] Start.")
+
+				w.wantGraph("scout failed", "scout failed", "worker completed")
+			})
+		})
+	}
+}
+
+var failure = regexp.MustCompile(`<status>failed|status: failed|out of luck`)
+
+// failuresHeard counts the results and messages that tell of a failed child.
+func (w world) failuresHeard(r *model.Request) (n int) {
+	for _, message := range r.Messages {
+		if failure.MatchString(message.Text) {
+			n += max(1, strings.Count(message.Text, "<status>failed"))
+		}
+		for _, result := range message.Results {
+			if failure.MatchString(result.Text) || result.Error {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func TestFollowUpReopensTheSameChild(t *testing.T) {
+	on(t, hookHosts, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{
+			"lead": {
+				model.Do(w.Spawn("worker", "[[worker]] Do it.", true)),
+				w.Wait("First answer."),
+				func(*model.Request) model.Reply {
+					w.wantGraph("worker completed")
+					child := w.sessions()[1]
+					return model.Reply{Calls: []model.Call{w.followUp(child.ID, child.Name, "Do more.")}}
+				},
+				w.Wait("Second answer."),
+				model.Say("All done."),
+			},
+			"worker": {
+				model.Say("First answer."),
+				doing(func() { w.wantGraph("worker running") }),
+				model.Do(w.Write("prod.env", "KEY=1").WithID("path")),
+				model.Say("Second answer."),
+			},
+		})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantResult("worker", "path", "*.env")
+		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1})
+		w.wantGraph("worker completed")
+	})
+}
+
+func (w world) followUp(id, name, message string) (call model.Call) {
+	switch w.Host.Name {
+	case hosts.ClaudeCode.Name:
+		call = model.Tool("SendMessage", map[string]string{"to": id, "message": message, "summary": message})
+	case hosts.Copilot.Name:
+		call = model.Tool("write_agent", map[string]string{"agent_id": id, "message": message})
+	case hosts.Codex.Name:
+		call = model.Tool("followup_task", map[string]string{"target": name, "message": message})
+		call.Namespace = "collaboration"
+	default:
+		call = model.Tool("send_input", map[string]string{"target": id, "message": message})
+		call.Namespace = "multi_agent_v1"
+	}
+	return call
+}
+
+func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
+	on(t, hookHosts, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{
+			"lead": {
+				w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("First answer."),
+				w.delegate("scout", "[[scout]] Look.", "It is seen."), model.Say("Second answer."),
+			},
+			"worker": {model.Say("It is done.")}, "scout": {model.Say("It is seen.")},
+		})
+
+		w.Run("[[lead]] Start.")
+		w.MustExec("tmpolicy", "stop")
+		w.Resume("Go on.")
+
+		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1})
+		w.wantGraph("worker completed", "scout completed")
+	})
+}
+
+func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
+	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
+
+		w.Run("[[lead]] Start.")
+		w.Resume("/compact")
+		w.Resume("Go on.")
+
+		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, "## After compaction": 1})
+		if w.Host.Adapter == "claude-code" {
+			w.wantTold(w.server.Compactions("lead")[0], map[string]int{keepLine: 1})
+		}
+		w.wantGraph()
+	})
+}
+
+func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
+	on(t, hookHosts, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{
+			"lead":   {w.delegate("worker", "[[worker]] Do a lot.", "It is done."), model.Say("All done.")},
+			"worker": {model.Do(w.Shell("ls")), model.Do(w.Shell("pwd")), w.Compact(), model.Do(w.Shell("echo after")), model.Say("It is done.")},
+		})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1, keepLine: 1, leadNote: 0})
+		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, keepLine: 0})
+		w.wantGraph("worker completed")
+	})
+}
+
+// A cloned project may bring hooks that its user has too, and Copilot runs Claude Code's as well as its own.
+func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
+	on(t, append([]hosts.Host{hosts.OpenCode2}, hookHosts...), func(_ *testing.T, w world) {
+		w.MustExec("sh", "-c", "cd / && tmpolicy install --user "+w.Host.Adapter)
+		if w.Host.Adapter == "copilot" {
+			w.MustExec("tmpolicy", "install", "claude-code")
+		}
+		w.server.Play(model.Conversations{
+			"lead": {
+				w.delegate("worker", "[[worker]] Do it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it", "It is done."),
+				model.Do(w.Write("prod.env", "KEY=1")), model.Say("All done."),
+			},
+			"worker": {model.Say("It is done.")},
+		})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, "Team Split": 1})
+		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1})
+		w.wantFiles(map[string]bool{"prod.env": false})
+		w.wantGraph("worker completed")
+	})
+}
+
+// Copilot's variable reaches whatever its shell starts, Claude Code included.
+func TestClaudeCodeStartedByCopilotIsGoverned(t *testing.T) {
+	on(t, []hosts.Host{hosts.ClaudeCode}, func(_ *testing.T, w world) {
+		w.Env = append(w.Env, "COPILOT_CLI=1")
+		w.server.Play(model.Conversations{"lead": {model.Do(w.Write("prod.env", "KEY=1").WithID("path")), model.Say("All done.")}})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantResult("lead", "path", "*.env")
+	})
+}
+
+// And the other way about, Claude Code's variables must not make Copilot look like it.
+func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
+	on(t, []hosts.Host{hosts.Copilot}, func(_ *testing.T, w world) {
+		w.Env = append(w.Env, "CLAUDECODE=1", "CLAUDE_CODE_ENTRYPOINT=cli")
+		w.MustExec("tmpolicy", "install", "claude-code")
+		w.server.Play(model.Conversations{
+			"lead":   {w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("All done.")},
+			"worker": {model.Do(w.Shell("ls")), model.Say("It is done.")},
+		})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantGraph("worker completed")
+	})
+}
+
+func TestCallIsRefusedWhenItCannotBeChecked(t *testing.T) {
+	on(t, hookHosts[:3], func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{"lead": {
+			doing(func() { w.signalDaemon(syscall.SIGKILL) }),
+			model.Do(w.Shell("touch restarted")),
+			doing(func() { w.signalDaemon(syscall.SIGSTOP) }),
+			model.Do(w.Shell("touch hung").WithID("hung")),
+			doing(func() {
+				w.signalDaemon(syscall.SIGCONT)
+				if err := os.WriteFile(w.recorder(), []byte("#!/bin/sh\nexec no-such-program\n"), 0o700); err != nil {
+					t.Error(err)
+				}
+			}),
+			model.Do(w.Shell("touch missing")),
+			model.Say("All done."),
+		}})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantResult("lead", "hung", "did not answer in time")
+		w.wantFiles(map[string]bool{"restarted": true, "hung": false, "missing": false})
+	})
+}
+
+var listening = regexp.MustCompile(`(?s).*msg=listening [^\n]*pid=(\d+)`)
+
+// signalDaemon signals the last daemon that this sandbox started.
+func (w world) signalDaemon(signal syscall.Signal) {
+	log, _ := w.ReadFile("~/.local/state/tmpolicy/daemon.log")
+	match := listening.FindStringSubmatch(log)
+	if match == nil {
+		w.t.Error("no daemon has started")
+		return
+	}
+	pid, _ := strconv.Atoi(match[1])
+	if err := syscall.Kill(pid, signal); err != nil {
+		w.t.Error(err)
+	}
+}
