@@ -15,6 +15,8 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/maypok86/otter/v2"
+	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -22,8 +24,9 @@ import (
 )
 
 const (
-	cachedVerdicts = 8192
-	cachedFolders  = 64
+	verdictCacheBytes = 32 << 20
+	toolListBytes     = 256 << 10
+	cachedFolders     = 64
 	// A project's policy that is slow to compile must not hold up the organisation's answer.
 	projectCompileTime = 1500 * time.Millisecond
 )
@@ -46,11 +49,12 @@ type Options struct {
 
 // Engine decides events. It is safe for concurrent use.
 type Engine struct {
-	options  Options
-	store    *state.Store
-	folders  *lru.Cache[string, func() *rules.Folder]
-	verdicts *lru.Cache[eventKey, *evaluation]
-	counters counters
+	options   Options
+	store     *state.Store
+	folders   *lru.Cache[string, func() *rules.Folder]
+	verdicts  *otter.Cache[string, *evaluation]
+	toolLists *otter.Cache[string, *ast.Term]
+	counters  counters
 }
 
 // New returns an engine. A policy that does not load is no error here: see PolicyStatus.
@@ -76,9 +80,14 @@ func New(options Options) (*Engine, error) {
 	}
 	e := &Engine{options: options, store: state.New(journal)}
 	e.counters.totals, e.counters.offered = map[Label]int{}, map[string]bool{}
-	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the sizes are positive
-	e.verdicts, _ = lru.New[eventKey, *evaluation](cachedVerdicts)
+	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
+	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
+	e.toolLists = newCache(toolListBytes, func(key string, _ *ast.Term) uint32 { return uint32(64 + len(key)) })
 	return e, nil
+}
+
+func newCache[V any](bytes uint64, weigh func(string, V) uint32) *otter.Cache[string, V] {
+	return otter.Must(&otter.Options[string, V]{MaximumWeight: bytes, Weigher: weigh, Executor: func(upkeep func()) { upkeep() }})
 }
 
 // Close closes the journal.

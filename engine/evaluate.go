@@ -2,33 +2,24 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"maps"
-	"path/filepath"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/internal/toolargs"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// Only events that recur are worth keeping, and only small ones, so that the cache is bounded in bytes.
+// Only events that recur are worth keeping, and only small ones.
 const maxCachedEventBytes = 32 << 10
-
-type eventKey [sha256.Size]byte
 
 // subject is an event that has passed the schema.
 type subject struct {
 	event *Event
-	text  []byte
-	key   *eventKey // nil when the event is not to be cached
-	// fields is nil while earlier vouches for the event.
-	fields  map[string]any
-	earlier *evaluation
+	key   string
+	// structured is nil while earlier vouches for the event.
+	structured ast.Object
+	earlier    *evaluation
 }
 
 // evaluation is a verdict, with all that it depends on.
@@ -59,36 +50,30 @@ func (ev *evaluation) guard(tx *state.Tx) bool {
 	return (ev.org == nil || ev.org.reads.Guard(tx)) && holds
 }
 
-func (e *Engine) admit(event *Event) (*subject, error) {
+func (e *Engine) admit(event *Event) (_ *subject, err error) {
 	event.mendNames()
-	text, err := json.Marshal(event, lenient)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadEvent, err)
-	}
-	if event.Policy != "" && !filepath.IsAbs(event.Policy) {
-		return nil, fmt.Errorf("%w: policy: must be an absolute path", ErrBadEvent)
-	}
-	s := &subject{event: event, text: text}
-	if event.Call == "" && event.Text == "" && len(text) <= maxCachedEventBytes {
-		s.key = new(eventKey(sha256.Sum256(text)))
-		s.earlier, _ = e.verdicts.Get(*s.key)
+	s := &subject{event: event, key: event.cacheKey()}
+	if s.key != "" {
+		s.earlier, _ = e.verdicts.GetIfPresent(s.key)
 	}
 	if s.earlier == nil {
-		s.fields, err = validate(text)
+		s.structured, err = e.check(event)
 	}
 	return s, err
 }
 
 // evaluate returns the verdict on an event. A cached one still has to pass the commit's guard.
-func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (*evaluation, error) {
+func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *evaluation, err error) {
 	org, project := e.orgStatus(), e.folder(found.scope.Policy).Status()
 	if old := s.earlier; old != nil && old.project.status == project && old.org.statusOrNil() == org && old.setting == found {
 		return old, nil
 	}
-	input, err := s.input(found)
-	if err != nil {
-		return nil, err
+	if s.structured == nil {
+		if s.structured, err = e.check(s.event); err != nil {
+			return nil, err
+		}
 	}
+	input := inputOf(*s.event, s.structured, found)
 	current := &evaluation{setting: found, input: input}
 	if current.project, err = e.consult(ctx, project, input, found.scope); err != nil {
 		return nil, err
@@ -102,8 +87,8 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (*eval
 		}
 		current.verdict = combine(current.org.withLoadError(s.event), current.verdict)
 	}
-	if s.key != nil && !current.verdict.Volatile {
-		e.verdicts.Add(*s.key, current)
+	if s.key != "" && !current.verdict.Volatile {
+		e.verdicts.Set(s.key, current)
 	}
 	return current, nil
 }
@@ -124,58 +109,27 @@ func (e *Engine) consult(ctx context.Context, status *rules.Status, input ast.Ob
 	return r, nil
 }
 
-// policyRule stands in for a rule's name when the policy as a whole is at fault.
-const (
-	policyRule = "policy"
-	noPolicy   = "no policy is in force until this is fixed: "
-)
+const noPolicy = "no policy is in force until this is fixed: "
 
 // withLoadError returns the verdict, along with any word that the policy does not load.
 func (r *ruling) withLoadError(event *Event) *rules.Verdict {
-	if r.status.Err == nil {
+	switch {
+	case r.status.Err == nil:
 		return r.verdict
+	case r.status.Policy == nil:
+		return rules.Unavailable(string(event.Type), noPolicy+r.status.Err.Error())
 	}
 	verdict := *r.verdict
-	failure := rules.Error{Rule: policyRule, Message: "the policy does not load, so the last good one is in force: " + r.status.Err.Error()}
-	if r.status.Policy == nil {
-		failure.Message, failure.Grave = noPolicy+r.status.Err.Error(), true
-		if event.Type == ToolCall {
-			verdict.Gate = &rules.Gate{Effect: rules.Deny, Rule: policyRule, Reason: failure.Message}
-		}
-	}
-	verdict.Errors = append(slices.Clip(verdict.Errors), failure)
+	message := "the policy does not load, so the last good one is in force: " + r.status.Err.Error()
+	verdict.Errors = append(slices.Clip(verdict.Errors), rules.Error{Rule: rules.PolicyRule, Message: message})
 	return &verdict
 }
 
-// input is the event as rules receive it. What the engine adds replaces anything of that name.
-func (s *subject) input(found setting) (ast.Object, error) {
-	if s.fields == nil {
-		var err error
-		if s.fields, err = validate(s.text); err != nil {
-			return nil, err
-		}
+// bytes estimates what keeping an evaluation costs. Its verdict is mostly shared with others.
+func (ev *evaluation) bytes(key string) uint32 {
+	reads := len(ev.project.reads.Reads)
+	if ev.org != nil {
+		reads += len(ev.org.reads.Reads)
 	}
-	fields := maps.Clone(s.fields)
-	set := func(name string, value any, present bool) {
-		if delete(fields, name); present {
-			fields[name] = value
-		}
-	}
-	set("session", found.session, true)
-	set("agent", found.agent, found.agent != "")
-	set("workspace", filepath.ToSlash(found.workspace), found.workspace != "")
-	set("policy", filepath.ToSlash(found.scope.Policy), found.scope.Policy != "")
-	set("call", found.call, found.call != "")
-	set("repeated", true, found.repeated)
-	if s.event.Type == ToolCall {
-		views := toolargs.Parse(s.event.Args, found.workspace)
-		set("commands", views.Commands, views.Commands != nil)
-		set("paths", views.Paths, views.Paths != nil)
-		set("unparsed", true, views.Unparsed)
-	}
-	input, err := ast.InterfaceToValue(fields)
-	if err != nil {
-		return nil, err
-	}
-	return input.(ast.Object), nil
+	return uint32(2048 + 2*len(key) + 1024*reads)
 }

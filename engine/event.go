@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"bytes"
-	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -103,8 +101,11 @@ func ParseEvent(text []byte) (event Event, err error) {
 	}
 	// The schema has better words for a field of the wrong type.
 	if _, mistyped := errors.AsType[*json.SemanticError](err); mistyped {
-		if _, invalid := validate(text); invalid != nil {
-			return event, invalid
+		var fields any
+		if json.Unmarshal(text, &fields, lenient) == nil {
+			if violations := schemas.Event.Check(fields); len(violations) > 0 {
+				err = violations[0]
+			}
 		}
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -118,41 +119,6 @@ func within(pointer jsontext.Pointer) string {
 		return fmt.Sprintf(", in %.64q", field)
 	}
 	return ""
-}
-
-// validate returns an event's fields, if they fit the schema.
-func validate(text []byte) (map[string]any, error) {
-	decoder := jsonv1.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber() // as OPA does, so that large integers stay exact
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadEvent, err)
-	}
-	if nestsDeeper(value, MaxNesting) {
-		return nil, fmt.Errorf("%w: it nests deeper than %d levels", ErrBadEvent, MaxNesting)
-	}
-	if violations := schemas.Event.Check(value); len(violations) > 0 {
-		return nil, fmt.Errorf("%w: %w", ErrBadEvent, violations[0])
-	}
-	return value.(map[string]any), nil
-}
-
-func nestsDeeper(value any, levels int) bool {
-	switch container := value.(type) {
-	case map[string]any:
-		for _, member := range container {
-			if levels == 0 || nestsDeeper(member, levels-1) {
-				return true
-			}
-		}
-	case []any:
-		for _, element := range container {
-			if levels == 0 || nestsDeeper(element, levels-1) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (ev *Event) agentOr(known string) string {

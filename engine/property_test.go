@@ -214,7 +214,7 @@ func TestGraphStaysWellFormedUnderParallelEvents(t *testing.T) {
 	for round := 0; round < 40 && !t.Failed(); round++ {
 		if round%10 == 9 {
 			w.store = state.New(w.journal) // so that events race to load the trees too
-			w.verdicts.Purge()
+			w.verdicts.InvalidateAll()
 		}
 		var group sync.WaitGroup
 		for range 8 {

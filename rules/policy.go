@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/maypok86/otter/v2"
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/policies"
@@ -30,7 +31,10 @@ type Policy struct {
 	compiler *ast.Compiler
 	data     ast.Object
 	rules    []*rule
-	doubts   Problems
+	// What the evaluator may remember from one event to the next, and what it does.
+	documents, merge *document
+	memo             *otter.Cache[uint64, *memory]
+	doubts           Problems
 }
 
 // Compile checks a folder's text and compiles it with the built-in rules. Its error is Problems.
@@ -44,6 +48,7 @@ func Compile(source Source) (*Policy, error) {
 	lint := &linter{source: source, data: data, errors: append(problems, ruleProblems...)}
 	policy := &Policy{Source: source, Revision: source.Revision(), compiler: lint.compile(modules), data: data, rules: found}
 	if len(problems) == 0 && !policy.compiler.Failed() {
+		policy.prepareMemo()
 		if err := errors.Join(lint.checkConfig(policy), policy.applySetup()); err != nil {
 			return nil, Problems{{File: source.Dir, Message: err.Error()}}
 		}
@@ -53,6 +58,19 @@ func Compile(source Source) (*Policy, error) {
 	}
 	policy.doubts = lint.warnings
 	return policy, nil
+}
+
+func (p *Policy) prepareMemo() {
+	p.documents, p.memo = analyse(p.compiler), newMemo()
+	p.merge = p.documents.find(mergePath)
+	p.merge.isEffect = true
+	for _, rule := range p.rules {
+		for _, effect := range rule.effects {
+			if effect.document = p.documents.find(effect.path); effect.document != nil {
+				effect.document.isEffect = true
+			}
+		}
+	}
 }
 
 // capabilities leaves out the built-ins that reach the network, files or the environment.

@@ -18,6 +18,7 @@ var effectNames = []string{"remove", "notes", "keep", "advice", "deny", "ask", "
 // rule is one package under tmpolicy.rules.
 type rule struct {
 	name    string
+	term    *ast.Term // the name
 	effects []*effect
 }
 
@@ -25,6 +26,9 @@ type rule struct {
 type effect struct {
 	name  string
 	query ast.Body
+	// path leads to document, which is known once the policy is compiled.
+	path     ast.Ref
+	document *document
 	// types are the events for which the set can hold anything; nil means all.
 	types []string
 }
@@ -68,16 +72,16 @@ func findRules(modules map[string]*ast.Module) (found []*rule, problems Problems
 }
 
 func newRule(name string, clauses map[string][]*ast.Rule) *rule {
-	r := &rule{name: name}
+	r := &rule{name: name, term: ast.StringTerm(name)}
 	for _, set := range effectNames {
 		if clauses[set] == nil {
 			continue
 		}
 		ref := rulesPath.Concat([]*ast.Term{ast.StringTerm(name), ast.StringTerm(set)})
-		r.effects = append(r.effects, &effect{set, queryFor(ref), eventTypes(clauses[set])})
+		r.effects = append(r.effects, &effect{name: set, query: queryFor(ref), path: ref, types: eventTypes(clauses[set])})
 		if set == "remove" {
-			refused := ast.MustParseRef("data.tmpolicy.refused").Append(ast.StringTerm(name))
-			r.effects = append(r.effects, &effect{"refused", queryFor(refused), []string{"tool.call"}})
+			refused := ast.MustParseRef("data.tmpolicy.refused")
+			r.effects = append(r.effects, &effect{name: "refused", query: queryFor(refused.Append(r.term)), path: refused, types: []string{"tool.call"}})
 		}
 	}
 	return r

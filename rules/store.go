@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -22,6 +23,35 @@ type store struct {
 
 	data  ast.Object
 	graph Graph
+	reads []graphRead
+}
+
+// graphRead is a document of the graph. Its value is nil if nothing was there.
+type graphRead struct {
+	path  []string
+	value ast.Value
+}
+
+func (s *store) readGraph(path []string) (value ast.Value, rest []string) {
+	value, rest = s.graph.Read(path)
+	path = path[:len(path)-len(rest)]
+	// One more than a memory can hold is enough to tell that there are too many.
+	if len(s.reads) <= maxMemoryReads && !slices.ContainsFunc(s.reads, func(read graphRead) bool { return slices.Equal(read.path, path) }) {
+		s.reads = append(s.reads, graphRead{path, value})
+	}
+	return value, rest
+}
+
+// stillReads repeats an earlier evaluation's read, which makes it one of this evaluation's too.
+func (s *store) stillReads(read graphRead) bool {
+	if s.graph == nil {
+		return false
+	}
+	value, rest := s.readGraph(read.path)
+	if value == nil || read.value == nil {
+		return value == read.value
+	}
+	return len(rest) == 0 && identical(&ast.Term{Value: value}, &ast.Term{Value: read.value})
 }
 
 var errNotFound = &storage.Error{Code: storage.NotFoundErr}
@@ -31,10 +61,10 @@ func (s *store) Read(_ context.Context, _ storage.Transaction, path storage.Path
 	switch {
 	case s.graph == nil:
 	case len(path) == 0:
-		graph, _ := s.graph.Read(nil)
+		graph, _ := s.readGraph(nil)
 		value, _ = s.data.Merge(ast.NewObject(ast.Item(ast.InternedTerm("graph"), ast.NewTerm(graph))))
 	case path[0] == "graph":
-		value, path = s.graph.Read(path[1:])
+		value, path = s.readGraph(path[1:])
 	}
 	for _, step := range path {
 		value = child(value, step)

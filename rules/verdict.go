@@ -23,6 +23,18 @@ type Verdict struct {
 	Volatile bool `json:"-"`
 }
 
+// PolicyRule stands in for a rule's name when a policy as a whole is at fault.
+const PolicyRule = "policy"
+
+// Unavailable is the verdict when a policy cannot give one: a tool call is denied, with the cause.
+func Unavailable(eventType, cause string) *Verdict {
+	verdict := &Verdict{Errors: []Error{{Rule: PolicyRule, Message: cause, Grave: true}}}
+	if eventType == "tool.call" {
+		verdict.Gate = &Gate{Effect: Deny, Rule: PolicyRule, Reason: cause}
+	}
+	return verdict
+}
+
 // Effects are the parts of a verdict that a model or a user can notice.
 type Effects struct {
 	Remove []Removal `json:"remove,omitempty"`

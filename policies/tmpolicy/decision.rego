@@ -22,7 +22,7 @@ setup := {
 refused[name] := removals if {
 	input.type == "tool.call"
 	offer := object.union(
-		object.remove(input, {"call", "tool", "args", "commands", "paths"}),
+		object.remove(input, {"call", "tool", "args", "commands", "paths", "text"}),
 		{"type": "request", "tools": [input.tool]},
 	)
 

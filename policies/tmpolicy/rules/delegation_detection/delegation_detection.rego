@@ -12,11 +12,21 @@ import data.tmpolicy.lib.tools
 delegation contains _call if {
 	input.type == "tool.call"
 	is_object(input.args)
+	_worth_a_look
 }
 
 delegation contains _result if input.type == "tool.result"
 
 _tool := tools.canonical(input.tool)
+
+# Most calls are neither of these, and are spared the rest.
+_worth_a_look if is_string(input.args.prompt)
+
+_worth_a_look if _is_about_children
+
+default _is_about_children := false
+
+_is_about_children if _tool in (({"subagent"} | object.keys(hosts.polls)) | object.keys(hosts.follow_ups))
 
 _call := {"kind": "poll", "id": _target(hosts.polls[_tool])} if {
 	_tool in object.keys(hosts.polls)

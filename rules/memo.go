@@ -1,0 +1,217 @@
+package rules
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
+)
+
+// Bounds, in estimated bytes, on what one policy remembers.
+const (
+	memoBytes      = 32 << 20
+	maxMemoryBytes = 512 << 10
+	// Longer text is a brief or a result, which will not come again.
+	maxTextBytes = 8 << 10
+	// Checking more reads than this costs about as much as evaluating.
+	maxMemoryReads = 16
+)
+
+// memory is a document's value, with everything that went into it.
+type memory struct {
+	document *document
+	hash     uint64
+	// key holds the arguments, then the fields of input, nil where one was absent.
+	key   []*ast.Term
+	reads []graphRead
+
+	// value is nil for a document that is undefined. verdict is for the merge alone.
+	value   *ast.Term
+	verdict *Verdict
+	bytes   int
+}
+
+func newMemo() *otter.Cache[uint64, *memory] {
+	return otter.Must(&otter.Options[uint64, *memory]{
+		MaximumWeight: memoBytes,
+		Weigher:       func(_ uint64, m *memory) uint32 { return uint32(m.bytes) },
+		Executor:      func(upkeep func()) { upkeep() }, // cheaper than a goroutine
+	})
+}
+
+var (
+	memoSeed = maphash.MakeSeed()
+	null     = ast.NullTerm()
+)
+
+// keyFor returns a memory that lacks only its value, or nil if the document cannot have one here.
+func (r *run) keyFor(doc *document, args []*ast.Term) *memory {
+	if doc == nil || !doc.resolved || doc.fleeting || r.forgetful || r.frames > 0 && (doc.fields != nil || doc.lasting) {
+		return nil
+	}
+	m := &memory{document: doc, hash: maphash.Comparable(memoSeed, doc)}
+	m.key = append(make([]*ast.Term, 0, len(args)+len(doc.fields)+1), args...)
+	for _, field := range doc.fields {
+		m.key = append(m.key, r.input.Get(field))
+	}
+	if doc.lasting {
+		m.key = append(m.key, r.lastingInput())
+	}
+	for _, term := range m.key {
+		if term == nil {
+			term = null
+		} else if text, isText := term.Value.(ast.String); isText && len(text) > maxTextBytes {
+			return nil
+		}
+		m.hash = m.hash*1099511628211 + uint64(term.Hash())
+	}
+	return m
+}
+
+func (r *run) lastingInput() *ast.Term {
+	if r.lasting == nil {
+		fields := ast.NewObject()
+		r.input.Value.(ast.Object).Foreach(func(name, value *ast.Term) {
+			if !slices.Contains(passingFields, string(name.Value.(ast.String))) {
+				fields.Insert(name, value)
+			}
+		})
+		r.lasting = ast.NewTerm(fields)
+	}
+	return r.lasting
+}
+
+// recall returns an earlier memory with the same key, if the graph still reads as it did then.
+func (r *run) recall(wanted *memory) *memory {
+	if wanted == nil {
+		return nil
+	}
+	m, found := r.policy.memo.GetIfPresent(wanted.hash)
+	if !found || m.document != wanted.document || !slices.EqualFunc(m.key, wanted.key, identical) {
+		return nil
+	}
+	for _, read := range m.reads {
+		if !r.store.stillReads(read) {
+			return nil
+		}
+	}
+	return m
+}
+
+// identical is stricter than Rego's equality, for which 1.0 is 1, though they print differently.
+func identical(a, b *ast.Term) bool {
+	if a == b || a == nil || b == nil {
+		return a == b
+	}
+	switch x := a.Value.(type) {
+	case ast.String, ast.Number, ast.Boolean:
+		return x == b.Value
+	case *ast.Array:
+		y, same := b.Value.(*ast.Array)
+		same = same && x.Len() == y.Len()
+		for i := 0; same && x != y && i < x.Len(); i++ {
+			same = identical(x.Elem(i), y.Elem(i))
+		}
+		return same
+	case ast.Object:
+		y, ok := b.Value.(ast.Object)
+		return ok && (x == y || x.Len() == y.Len() && !x.Until(func(key, value *ast.Term) bool { return !identical(value, y.Get(key)) }))
+	case ast.Set:
+		y, ok := b.Value.(ast.Set)
+		return ok && (x == y || slices.EqualFunc(x.Slice(), y.Slice(), identical))
+	}
+	return a.Equal(b)
+}
+
+// learn keeps a value until its query is known to have succeeded: OPA finds a conflict only after it has cached one side.
+func (r *run) learn(m *memory, value *ast.Term) {
+	if m == nil {
+		return
+	}
+	if m.document.graph {
+		// All reads so far, since the document may have used what an earlier one worked out.
+		if m.reads = slices.Clip(r.store.reads); len(m.reads) > maxMemoryReads {
+			return
+		}
+	}
+	m.value, m.bytes = value, 256+sizeOf(value)
+	for _, term := range m.key {
+		m.bytes += sizeOf(term)
+	}
+	for _, read := range m.reads {
+		m.bytes += sizeOf(&ast.Term{Value: read.value})
+	}
+	if m.bytes <= maxMemoryBytes {
+		r.learnt = append(r.learnt, m)
+	}
+}
+
+func (r *run) memorize() {
+	for _, m := range r.learnt {
+		r.policy.memo.Set(m.hash, m)
+	}
+	r.learnt = r.learnt[:0]
+}
+
+func sizeOf(term *ast.Term) (bytes int) {
+	if term == nil {
+		return 0
+	}
+	add := func(part *ast.Term) { bytes += sizeOf(part) }
+	switch value := term.Value.(type) {
+	case ast.String:
+		if bytes = len(value); bytes > maxTextBytes {
+			return maxMemoryBytes
+		}
+	case *ast.Array:
+		value.Foreach(add)
+	case ast.Set:
+		value.Foreach(add)
+	case ast.Object:
+		value.Foreach(func(key, member *ast.Term) { add(key); add(member) })
+	}
+	return bytes + 64
+}
+
+// documentCache is OPA's cache of one evaluation, backed by what earlier ones worked out.
+type documentCache struct {
+	topdown.VirtualCache
+	run *run
+}
+
+// A frame is pushed for `with`, under which input is not the run's.
+func (c documentCache) Push() { c.run.frames++; c.VirtualCache.Push() }
+func (c documentCache) Pop()  { c.run.frames--; c.VirtualCache.Pop() }
+
+func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
+	if value, undefined = c.VirtualCache.Get(ref); value != nil || undefined {
+		return value, undefined
+	}
+	m := c.run.recall(c.keyFor(ref))
+	if m == nil {
+		return nil, false
+	}
+	if m.document.graph { // so as not to check its reads twice
+		c.VirtualCache.Put(ref, m.value)
+	}
+	return m.value, m.value == nil
+}
+
+func (c documentCache) Put(ref ast.Ref, value *ast.Term) {
+	c.VirtualCache.Put(ref, value)
+	c.run.learn(c.keyFor(ref), value)
+}
+
+// keyFor takes OPA's key: a rule's path, or a function's path followed by its arguments.
+func (c documentCache) keyFor(ref ast.Ref) *memory {
+	var args []*ast.Term
+	if function, isCall := ref[0].Value.(ast.Ref); isCall {
+		ref, args = function, ref[1:]
+	}
+	if doc := c.run.policy.documents.find(ref); doc != nil && !doc.isEffect {
+		return c.run.keyFor(doc, args)
+	}
+	return nil
+}

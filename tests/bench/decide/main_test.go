@@ -1,0 +1,135 @@
+// Package decide_test measures decisions through the Go API, HTTP and the CLI, each beside its peer
+// and its floor. Every benchmark paces itself, so run it with -benchtime 1x. SEED repeats a trace.
+package decide_test
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+)
+
+var (
+	scratch string
+	seed    uint64
+)
+
+func TestMain(m *testing.M) {
+	if address := os.Getenv("EMPTY_HANDLER"); address != "" {
+		panic(http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			_, _ = io.WriteString(w, "{}")
+		})))
+	}
+	seed, _ = strconv.ParseUint(os.Getenv("SEED"), 10, 64)
+	seed = cmp.Or(seed, uint64(time.Now().Unix()))
+	var err error
+	if scratch, err = os.MkdirTemp("", "bench"); err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	m.Run()
+}
+
+var build = sync.OnceValue(func() error {
+	fmt.Println("SEED:", seed)
+	command := exec.Command("go", "build", "-o", scratch, "github.com/tmpolicy/tmpolicy/cmd/...")
+	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return command.Run()
+})
+
+func program(b *testing.B, name string) string {
+	check(b, build())
+	return filepath.Join(scratch, name)
+}
+
+func stockOPA(b *testing.B) string {
+	path, err := exec.LookPath("opa")
+	if err != nil {
+		b.Skip("opa is not on PATH; `make bench` puts it there")
+	}
+	return path
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// policyFolder writes a folder that stock OPA can load as well: the files given, and builtin/.
+func policyFolder(b *testing.B, data string, modules ...string) string {
+	dir := b.TempDir()
+	check(b, exec.Command(program(b, "tmpolicy"), "init", dir).Run())
+	own, _ := filepath.Glob(filepath.Join(dir, "*.rego"))
+	for _, example := range own {
+		check(b, os.Remove(example))
+	}
+	check(b, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte(data), 0o600))
+	for i, module := range modules {
+		check(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("rule_%d.rego", i)), []byte(module), 0o600))
+	}
+	return dir
+}
+
+func newEngine(b *testing.B, options engine.Options) *engine.Engine {
+	e, err := engine.New(options)
+	check(b, err)
+	b.Cleanup(func() { _ = e.Close() })
+	if status := e.Reload(""); status.Error != "" {
+		b.Fatal(status.Error)
+	}
+	return e
+}
+
+func decide(b *testing.B, e *engine.Engine, events ...engine.Event) (last engine.Decision) {
+	for _, event := range events {
+		var err error
+		if last, err = e.Decide(b.Context(), event); err != nil || last.Errors != nil {
+			b.Fatal(err, last.Errors)
+		}
+	}
+	return last
+}
+
+// race runs the rivals in turns, so that they meet the same noise, and returns each one's median in µs a call.
+func race(rivals ...func()) []float64 {
+	const rounds, turn = 9, 60 * time.Millisecond
+	samples := make([][]float64, len(rivals))
+	for range rounds {
+		for i, rival := range rivals {
+			calls, start := 0, time.Now()
+			for ; time.Since(start) < turn; calls++ {
+				rival()
+			}
+			samples[i] = append(samples[i], float64(time.Since(start).Nanoseconds())/1e3/float64(calls))
+		}
+	}
+	medians := make([]float64, len(rivals))
+	for i := range samples {
+		medians[i] = median(samples[i])
+	}
+	return medians
+}
+
+func median(samples []float64) float64 {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+func report(b *testing.B, figures map[string]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+}
