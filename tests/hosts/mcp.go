@@ -48,7 +48,7 @@ func (s *Sandbox) MCP(tool string) model.Call {
 // that in the background and then changes its own tool list, so the step lifts the prefix check meanwhile.
 func (s *Sandbox) WaitForMCP(server *model.Server) model.Step {
 	return func(r *model.Request) model.Reply {
-		if bytes.Contains(r.Body, []byte("Erase the records")) {
+		if bytes.Contains(r.Body, []byte("List the records")) {
 			return model.Reply{}
 		}
 		server.ResetPrefix(r.Marker)

@@ -1,0 +1,124 @@
+//go:build hosts
+
+package opencode_test
+
+import (
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/tests/hosts"
+	"github.com/tmpolicy/tmpolicy/tests/model"
+)
+
+var leadAndWorker = hosts.Options{Agents: []string{"lead", "worker"}}
+
+const familyPolicy = `config:
+  roles:
+    "*": {}
+    lead: {permission: {webfetch: deny}, descendants: {shell: {"touch *": deny}}}
+  notes:
+    - {id: main, audience: main, text: FOR-THE-LEAD}
+    - {id: subagent, audience: subagent, text: FOR-A-SUBAGENT}
+`
+
+func TestKilledDaemonComesBackKnowingTheGraph(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{
+			"lead": {model.Do(w.Spawn("worker", "[[worker]] Do:\n1. this\n2. that\n3. more\n4. the rest", false)), model.Say("Done.")},
+			"worker": {
+				w.signalling(syscall.SIGKILL),
+				model.Do(w.Shell("touch child.txt").WithID("touch")),
+				w.Compact(), // after which the notes are worked out anew
+				model.Say("Worked."),
+			},
+		})
+		w.RunAs("lead", "[[lead]] Start.")
+
+		if pids := w.daemons(); len(pids) != 2 {
+			t.Errorf("daemons %v ran, want two", pids)
+		}
+		w.wantResult("worker", "touch", "in its descendants")
+		for _, turn := range w.turns("worker", 3) {
+			wantCount(t, "the worker's request", turn.Text(), "FOR-A-SUBAGENT", 1)
+			wantCount(t, "the worker's request", turn.Text(), "FOR-THE-LEAD", 0)
+		}
+		wantCount(t, "the lead's request after the kill", w.turns("lead", 2)[1].Text(), split, 1)
+		if got, want := w.graph(), []string{"lead", "worker<lead completed"}; !slices.Equal(got, want) {
+			t.Errorf("the graph is %q, want %q", got, want)
+		}
+	})
+}
+
+func TestHungDaemonRefusesCallsAndKeepsTheLastEdits(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{"lead": {
+			w.signalling(syscall.SIGSTOP),
+			model.Do(w.Shell("touch hung.txt").WithID("hung")),
+			w.signalling(syscall.SIGCONT),
+			model.Do(w.Shell("touch well.txt")),
+			model.Say("Done."),
+		}})
+		w.RunAs("lead", "[[lead]] Start.")
+
+		w.wantResult("lead", "hung", "Run `tmpolicy doctor`")
+		w.wantFile("hung.txt", false)
+		w.wantFile("well.txt", true)
+		for _, turn := range w.turns("lead", 3) {
+			wantCount(t, "the lead's system text", turn.System, "FOR-THE-LEAD", 1)
+			if turn.Offers("webfetch") {
+				t.Error("a removed tool came back")
+			}
+		}
+	})
+}
+
+func TestPolicyEditOnlyAppends(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		edit := func(*model.Request) model.Reply {
+			w.WriteFile(".tmpolicy/data.yaml", "config: {roles: {lead: {permission: {edit: deny}}}, notes: [{id: late, text: A-LATE-NOTE}]}")
+			time.Sleep(2 * rules.ReloadInterval)
+			return model.Reply{}
+		}
+		w.server.Play(model.Conversations{"lead": {
+			edit, model.Do(w.Read("notes.txt")), model.Do(w.Write("late.txt", "no").WithID("write")), model.Say("Paused."),
+			model.Do(w.Read("notes.txt")), model.Say("Done."),
+		}})
+		w.RunAs("lead", "[[lead]] Start.")
+		w.MustExec("tmpolicy", "stop")
+		w.MustExec(w.CommandLine(hosts.Prompt{Text: "Go on.", Agent: "lead", Resume: true})...)
+
+		w.wantResult("lead", "write", "role lead denies edit")
+		for i, turn := range w.turns("lead", 5) {
+			wantCount(t, "the lead's system text", turn.System, "FOR-THE-LEAD", 1)
+			wantCount(t, "the lead's request", turn.Text(), "A-LATE-NOTE", min(i, 1))
+			if !turn.Offers("write") || turn.Offers("webfetch") {
+				t.Errorf("the tools changed, to %v", turn.Tools)
+			}
+		}
+	})
+}
+
+func TestSessionsFromBeforeThePluginAreTakenIn(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		w.server.Play(model.Conversations{
+			"old":    {model.Do(w.Spawn("worker", "[[worker]] Work.", false)), model.Say("Done.")},
+			"worker": {model.Say("Worked.")},
+			"new":    {model.Do(w.Shell("sleep 1")), model.Say("Done.")},
+		})
+		w.MustExec("tmpolicy", "uninstall", "opencode")
+		w.RunAs("lead", "[[old]] Start.")
+		if _, err := os.Stat(w.Path(stateDir)); err == nil {
+			t.Fatal("the plugin ran after it was uninstalled")
+		}
+		w.MustExec("tmpolicy", "install", "opencode")
+		w.Run("[[new]] Start.")
+
+		if got, want := slices.Sorted(slices.Values(w.graph())), []string{"build", "lead", "worker<lead completed"}; !slices.Equal(got, want) {
+			t.Errorf("the graph is %q, want %q", got, want)
+		}
+	})
+}
