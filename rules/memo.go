@@ -17,6 +17,7 @@ const (
 	maxTextBytes = 8 << 10
 	// Checking more reads than this costs about as much as evaluating.
 	maxMemoryReads = 16
+	glimpses       = 1<<13 - 1
 )
 
 // memory is a document's value, with everything that went into it.
@@ -201,7 +202,11 @@ func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
 
 func (c documentCache) Put(ref ast.Ref, value *ast.Term) {
 	c.VirtualCache.Put(ref, value)
-	c.run.learn(c.keyFor(ref), value)
+	// Most calls of a function are about one command or path, so it takes a second to be worth keeping.
+	_, isCall := ref[0].Value.(ast.Ref)
+	if m := c.keyFor(ref); m != nil && (!isCall || c.run.policy.glimpsed[m.hash%glimpses].Swap(m.hash) == m.hash) {
+		c.run.learn(m, value)
+	}
 }
 
 // keyFor takes OPA's key: a rule's path, or a function's path followed by its arguments.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -34,6 +35,7 @@ type Policy struct {
 	// What the evaluator may remember from one event to the next, and what it does.
 	documents, merge *document
 	memo             *otter.Cache[uint64, *memory]
+	glimpsed         [glimpses]atomic.Uint64
 	doubts           Problems
 }
 
