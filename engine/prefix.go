@@ -16,10 +16,12 @@ import (
 type Seam struct {
 	// Anchors name the messages so far. A message keeps its anchor until the history is rewritten.
 	Anchors []string
+	// Opening is the anchor that tells this conversation from others. It defaults to the first.
+	Opening string
 	// Tail is the anchor after which new advice can go, or "" if none can now.
 	Tail string
 	// Mark, on a compaction, is an anchor that will be gone once the summary replaces the history.
-	// It defaults to the first.
+	// It defaults to Opening.
 	Mark string
 	// Summary returns the text that opens the history, when that may be a summary. It may be nil.
 	Summary func() string
@@ -49,6 +51,17 @@ type Edits struct {
 	Ungated bool
 }
 
+// Unchecked returns the error for which the request must not be sent, or nil: a rule that might
+// have removed a tool failed, and nothing will refuse a call to it.
+func (e Edits) Unchecked() *rules.Error {
+	for _, failure := range e.Errors {
+		if failure.Grave && e.Ungated {
+			return &failure
+		}
+	}
+	return nil
+}
+
 // Plan is Decide for a request or a compaction that the adapter can edit. The policy's present
 // verdict may differ from one request to the next, but a conversation's prefix must not: so a
 // tool's fate and the notes are fixed when first sent, and what falls due later comes as advice.
@@ -63,6 +76,9 @@ func (e *Engine) Plan(ctx context.Context, event Event, seam Seam) (edits Edits,
 			markGated(tx, session)
 		}
 		edits.Ungated = !tx.Root(tx.Session(session.ID)).Tree.Gated
+		if edits.Unchecked() != nil {
+			return
+		}
 		edits.Remove = talk.fixTools(event.Tools, decision.Remove, edits.Ungated)
 		if talk.isAnothers(seam) {
 			edits.Keep = nil
@@ -77,7 +93,7 @@ func (e *Engine) Plan(ctx context.Context, event Event, seam Seam) (edits Edits,
 			talk.place(&edits, decision.Advice, seam)
 		}
 		if len(seam.Anchors) > 0 && !seam.Remote {
-			talk.Opening = seam.Anchors[0]
+			talk.Opening = cmp.Or(seam.Opening, seam.Anchors[0])
 		}
 		if event.Type == Compaction {
 			talk.Compacting = cmp.Or(seam.Mark, talk.Opening)
@@ -153,7 +169,7 @@ func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungate
 	for _, removal := range denied {
 		_, gone := c.Removed[removal.Tool]
 		if _, kept := slices.BinarySearch(c.Kept, removal.Tool); !gone && (!kept || ungated) {
-			added[removal.Tool] = state.Removal{Rule: removal.Rule, Reason: removal.Reason}
+			added[removal.Tool] = state.Removal{Rule: removal.Rule, Reason: removal.Reason, Layer: removal.Layer}
 		}
 	}
 	if len(added) > 0 {
@@ -163,7 +179,7 @@ func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungate
 	var fresh []string
 	for _, tool := range offered {
 		if why, gone := c.Removed[tool]; gone {
-			remove = append(remove, rules.Removal{Tool: tool, Rule: why.Rule, Reason: why.Reason})
+			remove = append(remove, rules.Removal{Tool: tool, Rule: why.Rule, Reason: why.Reason, Layer: why.Layer})
 		} else if _, kept := slices.BinarySearch(c.Kept, tool); !kept {
 			fresh = append(fresh, tool)
 		}
@@ -193,7 +209,7 @@ func (c *conversation) fixNotes(notes []rules.Text) (fixed []rules.Text) {
 // untold hands out, as far as they fit, the notes that the model has not had.
 func (c *conversation) untold(notes []rules.Text, fits func(rules.Text) bool) (due []rules.Text) {
 	for _, note := range notes {
-		if slices.Contains(c.Notes, state.Text(note)) {
+		if slices.ContainsFunc(c.Notes, func(sent state.Text) bool { return sent.ID == note.ID && sent.Text == note.Text }) {
 			continue
 		}
 		if digest := noteDigest(note); !slices.Contains(c.Told, digest) && fits(note) {

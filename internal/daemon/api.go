@@ -15,9 +15,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters"
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // How long a client may take to send a body.
@@ -49,8 +51,12 @@ func (d *daemon) routes(local bool) http.Handler {
 	mux.Handle("GET /v1/sessions", a.answer(func(_ http.ResponseWriter, r *http.Request) (any, error) { return d.engine.Sessions(r.Context()) }))
 	mux.Handle("GET /v1/report", a.answer(func(http.ResponseWriter, *http.Request) (any, error) { return d.engine.Report(), nil }))
 	mux.Handle("GET /healthz", a.answer(a.health))
-	mux.Handle("GET /metrics", metrics(d.engine))
+	mux.Handle("GET /readyz", a.answer(a.ready))
+	mux.Handle("GET /metrics", d.metrics())
 	if local {
+		mux.Handle("POST "+client.RelayPath, a.answer(a.relay))
+		mux.Handle("POST "+FlushPath, a.answer(a.flushLog))
+		mux.HandleFunc("POST "+LeasePath, d.lease)
 		mux.Handle("POST /v1/stop", a.answer(func(w http.ResponseWriter, r *http.Request) (any, error) {
 			d.stop()
 			return a.health(w, r)
@@ -61,9 +67,7 @@ func (d *daemon) routes(local bool) http.Handler {
 
 func (a api) answer(serve endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		a.requests.Add(1)
-		a.busy.Add(1)
-		defer a.busy.Add(-1)
+		defer a.attend()()
 		if a.isOutdated(r) {
 			a.Logger.Info("making way for a newer build")
 			_ = a.socket.Close() // before the answer, so that the client does not find this daemon again
@@ -105,7 +109,14 @@ func (a api) decide(w http.ResponseWriter, r *http.Request) (any, error) {
 	if !a.local {
 		event.Policy = ""
 	}
-	return a.engine.Decide(r.Context(), event)
+	decision, err := a.engine.Decide(r.Context(), event)
+	if gate := outageGate(err); gate != nil && event.Type == engine.ToolCall {
+		return engine.Decision{Gate: gate}, nil
+	}
+	if decision.ID != "" {
+		w.Header()[DecisionHeader] = []string{decision.ID}
+	}
+	return decision, err
 }
 
 func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
@@ -118,7 +129,13 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	if a.local {
 		call.Policy = query.Get("policy")
 	}
-	return adapters.Handle(r.Context(), r.PathValue("host"), call)
+	reply, err := adapters.Handle(a.engine.Begin(r.Context()), r.PathValue("host"), call)
+	if gate := outageGate(err); gate != nil {
+		if speaks, _ := dialect.Of(r.PathValue("host")); speaks.Gates(call.Name) { // Handle knew the host
+			return speaks.Gate(gate.Effect, gate.Reason), nil
+		}
+	}
+	return reply, err
 }
 
 func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
@@ -158,6 +175,10 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, engine.ErrBadEvent):
 		return http.StatusBadRequest
+	case errors.Is(err, state.ErrUnavailable), errors.Is(err, errUnready):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, errRemote):
+		return http.StatusBadGateway
 	}
 	return http.StatusInternalServerError
 }
@@ -183,6 +204,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 func requireToken(token string, next http.Handler) http.Handler {
 	want := []byte("Bearer " + token)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(serviceHeader, "1")
 		isOpen := !strings.HasPrefix(r.URL.Path, "/v1")
 		if !isOpen && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), want) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")

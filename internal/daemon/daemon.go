@@ -17,7 +17,9 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
 
 const (
@@ -36,19 +38,33 @@ type Config struct {
 	Listen string
 	// Token is what clients on TCP must present.
 	Token string
+	// TLSCert and TLSKey are PEM files that make Listen speak TLS.
+	TLSCert, TLSKey string
+	// State names a journal to share with other replicas. Without URLs, the journal is in Home.
+	State jetstream.Options
+	// Drain is how long to go on serving, though not ready, once the context has ended.
+	Drain time.Duration
+	// Proxy is an address on which to serve the model proxy, and Upstream the URL that it forwards to.
+	Proxy, Upstream string
 	// OnDemand marks a daemon that a hook started. It exits after IdleExit without a request,
 	// and makes way for a newer build.
 	OnDemand bool
 	IdleExit time.Duration
 	Logger   *slog.Logger
+	// Log bounds the decision log. With no bytes there is none.
+	Log decisionlog.Limits
 }
 
 type daemon struct {
 	Config
 	engine *engine.Engine
+	shared *jetstream.Journal // nil when the journal is embedded
+	log    *decisionlog.Log   // nil when it is off
 	stamp  int64
 	stop   context.CancelFunc
-	socket net.Listener
+	// stopping is closed once stop has been called.
+	stopping <-chan struct{}
+	socket   net.Listener
 	// requests counts those begun, and busy those not yet answered.
 	requests, busy atomic.Int64
 }
@@ -81,15 +97,26 @@ func Run(ctx context.Context, config Config) (err error) {
 	if self, err := os.Executable(); err == nil {
 		d.stamp = client.Stamp(self)
 	}
-	if d.engine, err = engine.New(engine.Options{Policy: config.Policy, Home: string(config.Home), Logger: config.Logger}); err != nil {
+	options := engine.Options{Policy: config.Policy, Home: string(config.Home), Logger: config.Logger}
+	if config.Log.Bytes > 0 {
+		d.log = decisionlog.Open(decisionlog.In(config.Home), config.Log, config.Logger)
+		defer d.log.Close()
+		options.OnDecision, options.OnCount = d.log.Decided, d.log.Counted
+	}
+	if options.Journal, err = d.openShared(ctx); err != nil {
+		return err
+	}
+	if d.engine, err = engine.New(options); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.engine.Close()) }()
 	if !config.OnDemand {
 		d.engine.Reload("") // so that a mistake shows at once
 	}
+	signalled := ctx
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
+	d.stopping = ctx.Done()
 
 	servers, err := d.listen()
 	defer func() { d.shutDown(servers) }()
@@ -97,14 +124,23 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	d.tend(ctx)
+	if signalled.Err() != nil {
+		d.drain(servers)
+	}
 	return nil
 }
 
 func (d *daemon) listen() (servers []*http.Server, err error) {
+	if d.TLSCert != "" && (d.Listen == "" || d.listenPath() != "") {
+		return nil, errors.New("--tls-cert needs --listen HOST:PORT")
+	}
+	if servers, err = d.listenAsProxy(); err != nil {
+		return nil, err
+	}
 	if d.Listen != "" {
 		listener, handler, err := d.listenElsewhere()
 		if err != nil {
-			return nil, err
+			return servers, err
 		}
 		servers = append(servers, d.serve(listener, handler))
 	}
@@ -134,7 +170,7 @@ func (d *daemon) listenElsewhere() (net.Listener, http.Handler, error) {
 	if d.Token == "" {
 		return nil, nil, errors.New("serving on TCP needs a token: set TMPOLICY_TOKEN")
 	}
-	listener, err := net.Listen("tcp", LoopbackByDefault(d.Listen))
+	listener, err := d.listenTCP()
 	return listener, requireToken(d.Token, d.routes(false)), err
 }
 

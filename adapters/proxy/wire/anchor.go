@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -40,6 +42,24 @@ func (r *Request) Tail() string {
 		return ""
 	}
 	return string(appendAnchor(nil, r.turns[i].hash))
+}
+
+// Opening returns the anchor of the first user message, which tells one
+// conversation from another, or "". The first anchor of all may be that of a
+// system message, and those are all alike.
+func (r *Request) Opening() string { return firstAnchorOf(user, slices.All(r.turns)) }
+
+// LastReply returns the anchor of the model's last turn, or "". Later requests
+// hold it for as long as no summary has replaced the history.
+func (r *Request) LastReply() string { return firstAnchorOf(model, slices.Backward(r.turns)) }
+
+func firstAnchorOf(who speaker, turns iter.Seq2[int, turn]) string {
+	for _, t := range turns {
+		if t.speaker == who {
+			return string(appendAnchor(nil, t.hash))
+		}
+	}
+	return ""
 }
 
 func appendAnchor(dst []byte, hash uint64) []byte {

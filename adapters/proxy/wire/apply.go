@@ -19,6 +19,9 @@ type Edits struct {
 	// so pass them only with a request for a summary, or with one for which
 	// [Request.HasCompactionPrompt] is true: they then extend that prompt.
 	Keep []string
+	// Instructed says that the last user message is the summarizer's instruction,
+	// which no other request holds. Keep then joins it, so that it stays the last.
+	Instructed bool
 }
 
 // Advice is text that follows one message. Take the anchor from [Request.Tail]
@@ -70,7 +73,7 @@ func (r *Request) Apply(e Edits) (net.Buffers, Applied, error) {
 			applied.Advice = append(applied.Advice, a)
 		}
 	}
-	if keep := withoutBlanks(e.Keep); len(keep) > 0 && r.addSummaryText(ed, strings.Join(keep, "\n")) {
+	if keep := withoutBlanks(e.Keep); len(keep) > 0 && r.addSummaryText(ed, strings.Join(keep, "\n"), e.Instructed) {
 		applied.Keep = len(keep)
 	}
 	return ed.render(r.root), applied, nil

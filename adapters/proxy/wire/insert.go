@@ -2,6 +2,7 @@ package wire
 
 var (
 	textBlock     = envelope{`{"type":"text","text":`, `}`}
+	inputText     = envelope{`{"type":"input_text","text":`, `}`}
 	systemMessage = envelope{`{"role":"system","content":`, `}`}
 	userMessage   = envelope{`{"role":"user","content":`, `}`}
 	developerItem = envelope{`{"type":"message","role":"developer","content":[{"type":"input_text","text":`, `}]}`}
@@ -68,12 +69,23 @@ func (r *Request) addUserText(ed editor, t turn, text string) {
 
 // addSummaryText puts text next to the summarizer's instruction, and reports
 // whether there was a valid place for it.
-func (r *Request) addSummaryText(ed editor, text string) bool {
+func (r *Request) addSummaryText(ed editor, text string, instructed bool) bool {
 	if edit := r.compactionEdit(); edit.exists() {
 		ed.extend(edit, keyInstructions, text)
 		return true
 	}
 	i := r.lastBefore(len(r.turns))
+	if instructed && i >= 0 && r.turns[i].speaker == user && r.turns[i].content.exists() && !r.history.is(kindString) {
+		switch r.format {
+		case Chat:
+			extendMessage(ed, r.turns[i].entry, text)
+			return true
+		case Responses:
+			ed.push(r.turns[i].content, inputText, text)
+			return true
+		case Messages: // user text always joins a message
+		}
+	}
 	if r.format == Responses {
 		return r.addSummaryItem(ed, i, text)
 	}

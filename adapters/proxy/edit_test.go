@@ -1,0 +1,143 @@
+package proxy_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
+	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/engine"
+)
+
+var seeds = flag.Uint64("seeds", 4, "how many conversations of each format the prefix property runs")
+
+// adviceRule repeats each prompt as advice.
+const adviceRule = "package tmpolicy.rules.echo\n\nadvice contains {\"id\": \"echo\", \"text\": input.text} if input.type == \"prompt\"\n"
+
+func (s strict) advise(text string) {
+	s.Decide(engine.Event{Type: engine.Prompt, Session: "s", Text: text})
+}
+
+// The strict server refuses any request that does not extend the one before, until a summary replaces the history.
+func TestWhenAClientExtendsItsRequestSoDoWe(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format wire.Format) {
+		for seed := range *seeds {
+			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { converse(t, format, rand.New(rand.NewPCG(seed, uint64(format)))) })
+		}
+	})
+}
+
+func converse(t *testing.T, format wire.Format, random *rand.Rand) {
+	client := talk(format, "[[talk]] Start.")
+	var denied []string
+	policy := func() string {
+		denied = slices.DeleteFunc(slices.Clone(client.Tools), func(string) bool { return random.IntN(3) > 0 })
+		matrix := strings.Join(append(slices.Clone(denied), "unused"), ": deny, ") + ": deny"
+		return fmt.Sprintf(`{roles: {"*": {permission: {%s}}}, notes: [{id: n%d, text: Note %d.}]}`, matrix, random.IntN(2), random.IntN(3))
+	}
+	s := newStrict(t, policy())
+	s.WritePolicy("echo.rego", adviceRule)
+	s.Hook("s")
+	var advised []string
+	opens := true
+
+	for step := range 40 {
+		switch random.IntN(9) {
+		case 0:
+			s.Configure(policy())
+		case 1:
+			s.Restart()
+		case 2, 3:
+			advised = append(advised, fmt.Sprintf("Advice %d.", step))
+			s.advise(advised[len(advised)-1])
+		case 4:
+			s.Send(talk(format, "Name this."), asSession, "X-Tmpolicy-Kind: side")
+		case 5:
+			if !opens && random.IntN(2) == 0 {
+				s.Send(client.Say("assistant", "Full.").Say("user", "You MUST summarize."), asSession, "X-Tmpolicy-Kind: compaction")
+				client, advised, opens = talk(format, fmt.Sprintf("[[talk]] Summary %d.", step)), nil, true
+			}
+		}
+		switch random.IntN(4) {
+		case 0: // a retry
+		case 1:
+			client = client.Say("assistant", "Done.").Say("user", "Go on.")
+		default:
+			client = client.Use("read", "ok")
+		}
+		s.Send(client, asSession)
+
+		if opens && len(denied) < len(client.Tools) {
+			equal(t, "the first tools", s.last().Tools, slices.DeleteFunc(slices.Clone(client.Tools), func(tool string) bool { return slices.Contains(denied, tool) }))
+		}
+		opens = false
+		for _, advice := range advised {
+			equal(t, advice, strings.Count(s.last().Text(), advice), 1)
+		}
+	}
+}
+
+func TestToolDeniedLaterGoesAtOnceWhenNoHookCanRefuseIt(t *testing.T) {
+	s := newStrict(t, "{}")
+	hello := talk(wire.Chat, "Hi.")
+	s.Send(hello, asSession)
+	s.Configure(config)
+	s.Send(hello.Use("read", "ok"), asSession)
+	equal(t, "the tools", s.last().Tools, []string{"read", "grep", "edit", "bash"})
+}
+
+func TestSideRequestsAndCountsUseNothingUp(t *testing.T) {
+	s := newStrict(t, config)
+	s.WritePolicy("echo.rego", adviceRule)
+	hello := talk(wire.Messages, "[[talk]] Hi.")
+	s.advise("Mind the gap.")
+
+	s.Send(proxytest.Talk{Format: wire.Messages}.Say("user", "Name this."), claudeLead)
+	equal(t, "a title", s.last().Text(), "Be brief.\nName this.")
+	s.Post("/v1/messages/count_tokens", hello.Body(), claudeLead)
+	equal(t, "a count", s.seen(), asLead)
+	equal(t, "counters", s.Engine.Report().Counters, nil)
+
+	s.Send(hello, claudeLead)
+	equal(t, "advice in the turn", strings.Count(s.last().Text(), "Mind the gap."), 1)
+	turn := s.last()
+	s.Send(hello.Say("assistant", "Hello.").Say("user", "Suggest a prompt."), claudeLead, "X-Claude-Code-Request-Class: auxiliary")
+	equal(t, "a branch keeps the prefix", strings.HasPrefix(s.last().Text(), turn.Text()), true)
+}
+
+func TestEachKindOfSummarizerGetsTheLines(t *testing.T) {
+	messages, responses := talk(wire.Messages, "Hi.").Use("read", "ok"), talk(wire.Responses, "Hi.").Use("read", "ok")
+	const onServer = `"context_management":{"edits":[{"type":"compact_20260112","instructions":"Summarize."}]}`
+	for _, c := range []struct{ name, path, body, header, where string }{
+		{"Claude Code without hints", "/v1/messages", messages.Say("user", "CRITICAL: Respond with TEXT ONLY.").Body(), claudeLead, "messages.3.content.1.text"},
+		{"Anthropic's own", "/v1/messages", messages.Body(onServer), asSession, "context_management.edits.0.instructions"},
+		{"OpenAI's endpoint", "/v1/responses/compact", responses.Body(), asSession, "input.3.content.0.text"},
+		{"a trigger", "/v1/responses", strings.TrimSuffix(responses.Body(), "]}") + `,{"type":"compaction_trigger"}]}`, asSession, "input.3.content.0.text"},
+		{"an instruction on Responses", "/v1/responses", responses.Say("user", "Sum up.").Body(), "X-Tmpolicy-Kind: compaction", "input.3.content.1.text"},
+		{"an instruction on Chat", "/v1/chat/completions", talk(wire.Chat, "Sum up.").Body(), "X-Tmpolicy-Kind: compaction", "messages.1.content"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newStrict(t, config)
+			s.Post(c.path, c.body, c.header)
+			equal(t, "the lines end "+c.where, strings.HasSuffix(s.last().Get(c.where).Str, "\n- Keep the tickets."), true)
+			equal(t, "lines counted", s.Engine.Report().Total(engine.CompactionLines), strings.Count(s.last().Get(c.where).Str, "\n- "))
+		})
+	}
+}
+
+func TestChainedRequestsGetNotesEachTimeAndAdviceOnce(t *testing.T) {
+	s := newStrict(t, config)
+	s.WritePolicy("echo.rego", adviceRule)
+	s.advise("Mind the gap.")
+	for i, want := range []int{1, 0} {
+		s.Post("/v1/responses", talk(wire.Responses, "Go on.").Body(fmt.Sprintf(`"previous_response_id":"r%d"`, i)), asSession)
+		equal(t, "the request", s.seen(), asAnyone)
+		equal(t, "the advice", strings.Count(s.last().Text(), "Mind the gap."), want)
+		s.Post("/v1/responses", talk(wire.Responses, "Go on.").Body(fmt.Sprintf(`"previous_response_id":"r%d"`, i)))
+	}
+	equal(t, "the graph", s.graph(t), "s: anonymous:")
+}

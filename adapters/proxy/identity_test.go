@@ -1,0 +1,129 @@
+package proxy_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tmpolicy/tmpolicy/adapters/copilot"
+	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
+	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/engine"
+)
+
+const (
+	asAnyone   = "read grep edit bash | Be brief. For all."
+	asLead     = "read grep bash | Be brief. For all."
+	asReviewer = "read edit | Be brief. For all. For reviewers."
+	asScout    = "read bash | Be brief. For all."
+
+	claudeLead   = "X-Claude-Code-Session-Id: s"
+	copilotChild = "X-Interaction-Type: conversation-subagent"
+)
+
+func (s strict) graph(t *testing.T) string {
+	sessions, err := s.Engine.Sessions(t.Context())
+	must(t, err)
+	var nodes []string
+	for _, session := range sessions {
+		id, _, _ := strings.Cut(session.ID, "_")
+		nodes = append(nodes, strings.Repeat(">", session.Depth)+id+":"+session.Agent)
+	}
+	return strings.Join(nodes, " ")
+}
+
+func TestIdentityComesFromHeaders(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		headers     []string
+		seen, graph string
+	}{
+		{"nobody", nil, asAnyone, "anonymous:"},
+		{"any client", []string{"X-Tmpolicy-Session: c", "X-Tmpolicy-Parent: s", "X-Tmpolicy-Agent: reviewer"}, asReviewer, "s: >c:reviewer"},
+		{"an agent alone", []string{"X-Tmpolicy-Agent: scout"}, asScout, "anonymous:scout"},
+		{"Claude Code's lead", []string{claudeLead}, asLead, "s:main"},
+		{"its built-in child", []string{claudeLead, "X-Claude-Code-Agent-Id: c", "X-Claude-Code-Agent-Type: Scout"}, asScout, "s: >c:Scout"},
+		{"its custom child", []string{claudeLead, "X-Claude-Code-Agent-Id: c", "X-Claude-Code-Agent-Type: custom"}, asAnyone, "s: >c:"},
+		{"its helper", []string{claudeLead, "X-Claude-Code-Agent-Id: c", "X-Claude-Code-Request-Class: auxiliary"}, "read grep edit bash | Be brief.", "s:"},
+		{"Codex's lead", []string{"Session-Id: s", "Thread-Id: s"}, asLead, "s:main"},
+		{"its child", []string{"Session-Id: s", "Thread-Id: c", "X-Codex-Parent-Thread-Id: s"}, asAnyone, "s: >c:"},
+		{"OpenCode's child", []string{"X-Opencode-Session-Id: c", "X-Opencode-Parent-Session-Id: s", "X-Session-Id: s"}, asAnyone, "s: >c:"},
+		{"a host's lead, named", []string{claudeLead, "X-Tmpolicy-Agent: reviewer"}, asReviewer, "s:reviewer"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newStrict(t, config)
+			s.Send(talk(wire.Messages, "Hi."), c.headers...)
+			equal(t, "the request", s.seen(), c.seen)
+			equal(t, "the graph", s.graph(t), c.graph)
+		})
+	}
+}
+
+func TestHooksNameTheAgentAndTheWireNamesTheParent(t *testing.T) {
+	s := newStrict(t, config)
+	s.Decide(engine.Event{Type: engine.SessionCreated, Session: "s", Agent: "team"})
+	s.Decide(engine.Event{Type: engine.SessionCreated, Session: "a", Root: "s", Agent: "scout"})
+	s.Decide(engine.Event{Type: engine.SessionCreated, Session: "b", Root: "s", Agent: "reviewer"})
+
+	s.Send(talk(wire.Messages, "Hi."), claudeLead)
+	s.Send(talk(wire.Messages, "Hi."), claudeLead, "X-Claude-Code-Agent-Id: b", "X-Claude-Code-Parent-Agent-Id: a", "X-Claude-Code-Agent-Type: custom")
+
+	equal(t, "the request", s.seen(), asReviewer)
+	equal(t, "the graph", s.graph(t), "s:team >a:scout >>b:reviewer")
+}
+
+func TestChildInDoubtLosesWhatAllItsCandidatesLose(t *testing.T) {
+	s := newStrict(t, config)
+	s.spawn(engine.Event{Session: "s", Call: "1"}, "reviewer", "Look.")
+	s.spawn(engine.Event{Session: "s", Call: "2"}, "scout", "Look.")
+
+	s.Send(talk(wire.Messages, "Look."), claudeLead, "X-Claude-Code-Agent-Id: c", "X-Claude-Code-Agent-Type: custom")
+
+	equal(t, "the tools", s.last().Tools, []string{"read", "edit", "bash"})
+	for _, tool := range []string{"edit", "bash"} {
+		equal(t, tool+" is refused", s.Decide(engine.Event{Type: engine.ToolCall, Session: "c", Tool: tool}).Gate != nil, true)
+	}
+}
+
+func TestCopilotChildIsKnownByItsMarkerOrItsBrief(t *testing.T) {
+	s := newStrict(t, config)
+	for i, child := range []struct{ agent, brief string }{{"reviewer", "Look."}, {"scout", "Look."}, {"scout", "Search."}} {
+		id := fmt.Sprint("c", i)
+		s.Decide(engine.Event{Type: engine.Prompt, Host: "copilot", Session: id, Parent: "s", Agent: child.agent, Text: child.brief})
+	}
+	opening := func(text string) proxytest.Talk {
+		return talk(wire.Chat, "<current_datetime>now</current_datetime>\n\n"+text)
+	}
+	marked := opening("Look.\n\n<system_reminder>\n" + copilot.Marker + "c0\n</system_reminder>").Use("read", "ok")
+	summarized := talk(wire.Chat, "Summarized.\n<user_message>\nLook.\n</user_message>\n<summary>Looked.</summary>")
+	for _, step := range []struct {
+		name         string
+		talk         proxytest.Talk
+		header, want string
+	}{
+		{"by its brief", opening("Search."), copilotChild, asScout},
+		{"twins with no marker", opening("Look."), copilotChild, "read edit bash | Be brief. For all."},
+		{"by its marker", marked, copilotChild, asReviewer},
+		{"its summarizer", marked.Say("user", "Summarize."), "X-Interaction-Type: conversation-compaction", asReviewer},
+		{"as the one that was compacting", summarized, copilotChild, asReviewer},
+		{"by its new opening", summarized.Use("read", "ok"), copilotChild, asReviewer},
+	} {
+		s.Restart()
+		s.Send(step.talk, step.header)
+		equal(t, step.name, s.seen(), step.want)
+	}
+	equal(t, "the graph", s.graph(t), "s: >c0:reviewer >c1:scout >c2:scout")
+}
+
+func TestUnnamedConversationsEachKeepTheirPrefix(t *testing.T) {
+	eachFormat(t, func(t *testing.T, format wire.Format) {
+		s := newStrict(t, config)
+		s.Send(talk(format, "[[first]]"))
+		s.Configure(strings.Replace(config, "For all.", "Reworded.", 1))
+
+		s.Send(talk(format, "[[second]]"))
+		equal(t, "a new conversation", s.seen(), "read grep edit bash | Be brief. Reworded.")
+		s.Send(talk(format, "[[first]]").Use("read", "ok"))
+		equal(t, "the old one", s.seen(), asAnyone)
+	})
+}
