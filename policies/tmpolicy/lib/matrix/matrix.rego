@@ -33,13 +33,18 @@ removal(source, tool) := _reason(source, "denies", key) if {
 
 # The `effect` and `reason` that a matrix gives a call, for one command or path in any of
 # its spellings. The most specific key wins, then its most specific pattern, then the strictest.
-ruling(source, tool, spellings) := {"effect": effect, "reason": _reason(source, _verbs[effect], what)} if {
-	[_, _, _, what, effect] := max({[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value] |
-		some [rank, key] in _keys_for(source, tool)
-		some pattern, value in _patterns_of(_matrix(source)[key], tool)
-		some spelling in spellings
-		_fits(pattern, spelling)
-	})
+ruling(source, tool, spellings) := [gate.ruling |
+	some gate in _gates(source, tool)
+	some spelling in spellings
+	regex.match(gate.fits, spelling)
+][0]
+
+# Whether a matrix denies or asks about any of a tool's calls.
+default restricts(_, _) := false
+
+restricts(source, tool) if {
+	some gate in _gates(source, tool)
+	gate.ruling.effect != "allow"
 }
 
 # Whether a matrix gates some of a tool's calls by their arguments.
@@ -47,6 +52,22 @@ gates_arguments(source, tool) if {
 	some [_, key] in _keys_for(source, tool)
 	some value in _matrix(source)[key]
 	value != "allow"
+}
+
+# Whether a key that speaks for a tool has the object form.
+has_patterns(source, tool) if {
+	some [_, key] in _keys_for(source, tool)
+	is_object(_matrix(source)[key])
+}
+
+_gates(source, tool) := [gate |
+	some [_, _, _, what, effect, pattern] in array.reverse(sort(entries))
+	gate := {"fits": _as_regex(pattern), "ruling": {"effect": effect, "reason": _reason(source, _verbs[effect], what)}}
+] if {
+	entries := {[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value, pattern] |
+		some [rank, key] in _keys_for(source, tool)
+		some pattern, value in _patterns_of(_matrix(source)[key], tool)
+	}
 }
 
 _matrix(source) := settings.config.roles[source[0]][source[1]]
@@ -82,10 +103,9 @@ _specificity(pattern) := [0, count(pattern)] if {
 } else := [1, 0]
 
 # As in OpenCode, "git push *" covers a bare "git push". Rules cannot know the home folder, so "~" is any.
-_fits(pattern, subject) if {
+_as_regex(pattern) := concat("|", {text.as_regex(form) |
 	some form in {pattern, trim_suffix(pattern, " *"), regex.replace(pattern, `^(~|\$HOME)/`, "*/")}
-	text.matches(form, subject)
-}
+})
 
 # The keys that speak for a tool, ranked: exact, then implied, then globs by length.
 _keys_for(source, tool) := exact | wide if {

@@ -20,9 +20,10 @@ tokens(content) := ceil(wide + (narrow / 4)) if {
 is_pattern(pattern) if strings.count(pattern, "*") + strings.count(pattern, "?") > 0
 
 # Whether the whole subject fits a pattern in which `*` is any text and `?` any character.
-matches(pattern, subject) if regex.match(_as_regex(pattern), subject)
+matches(pattern, subject) if regex.match(as_regex(pattern), subject)
 
-_as_regex(pattern) := concat("", ["(?s)^", strings.replace_n({"*": ".*", "?": "."}, escaped), "$"]) if {
+# The regular expression for such a pattern.
+as_regex(pattern) := concat("", ["(?s)^", strings.replace_n({"*": ".*", "?": "."}, escaped), "$"]) if {
 	escaped := regex.replace(pattern, `[\\.+^$(){}|\[\]]`, `\$0`)
 }
 

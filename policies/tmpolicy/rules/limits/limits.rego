@@ -20,21 +20,21 @@ remove contains {"tool": "subagent", "reason": _too_deep} if {
 # A spawn past any limit is refused. The engine commits a spawn only if these counts still hold.
 deny contains {"reason": _too_deep} if {
 	input.type == "tool.call"
-	_limit("depth") <= max(_depths)
 	_adds_child
+	_limit("depth") <= max(_depths)
 }
 
 deny contains {"reason": sprintf("the limit of %d running subagents is reached; wait for one to end", [limit])} if {
 	input.type == "tool.call"
-	limit := _limit("running_children")
 	_starts_child
+	limit := _limit("running_children")
 	count(session.running_children) >= limit
 }
 
 deny contains {"reason": sprintf("the limit of %d subagents for one tree is reached; do this here", [limit])} if {
 	input.type == "tool.call"
-	limit := _limit("tree_total")
 	_adds_child
+	limit := _limit("tree_total")
 	count([id | some id in data.graph.descendants[session.node.root]; _took_slot(data.graph.sessions[id])]) >= limit
 }
 

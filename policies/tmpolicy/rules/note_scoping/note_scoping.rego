@@ -12,10 +12,7 @@ import data.tmpolicy.lib.text
 notes contains {"id": note.id, "text": replace(note.text, "{workspace}", session.workspace)} if {
 	input.type in {"request", "compaction"}
 	session.in_scope
-	some note in settings.config.notes
-	trim_space(note.text) != ""
-	_names_agent(note)
-	_in_audience(object.get(note, "audience", "all"))
+	some note in _addressed_to(session.agent, _audience)
 	_opted_in(note)
 }
 
@@ -28,30 +25,26 @@ remember contains {"key": _fact(note), "value": true} if {
 
 remember contains {"key": _fact(note), "value": true, "for": "child"} if {
 	input.type == "tool.call"
-	some note in settings.config.notes
-	marker := note.opt_in
 	some found in delegations.dispatched
-	contains(found.brief, marker)
+	some note in settings.config.notes
+	contains(found.brief, note.opt_in)
 }
 
 _fact(note) := concat(":", ["opt_in", note.id])
 
-_names_agent(note) if not note.agents
+default _audience := "main"
 
-_names_agent(note) if {
-	some name in note.agents
-	text.normalize(name) in ({session.agent, "*"} - {""})
+_audience := "subagent" if session.is_subagent
+
+_addressed_to(agent, audience) := [note | some note in settings.config.notes; _is_for(note, agent, audiences)] if {
+	audiences := {"all", audience} | {"lead" | some role in settings.roles_of(agent); settings.config.roles[role].lead}
 }
 
-_in_audience("all")
-
-_in_audience("main") if session.is_main
-
-_in_audience("subagent") if session.is_subagent
-
-_in_audience("lead") if {
-	some role in session.roles
-	settings.config.roles[role].lead
+_is_for(note, agent, audiences) if {
+	trim_space(note.text) != ""
+	object.get(note, "audience", "all") in audiences
+	some name in object.get(note, "agents", ["*"])
+	text.normalize(name) in ({agent, "*"} - {""})
 }
 
 _opted_in(note) if not note.opt_in

@@ -20,9 +20,9 @@ remove contains item if {
 }
 
 # A call is refused when any matrix that might apply denies it.
-deny contains {"reason": matrix.removal(source, input.tool)} if {
+deny contains {"reason": reason} if {
 	input.type == "tool.call"
-	some source in _possible_sources
+	some reason in _removals
 }
 
 deny contains {"reason": ruling.reason} if {
@@ -56,10 +56,22 @@ _possible_sources contains source if {
 	some source in matrix.sources(identity.agent, lineage.possible_agents)
 }
 
-_rulings contains matrix.ruling(source, input.tool, spellings) if {
+_restricting_sources contains source if {
 	some source in _possible_sources
-	some spellings in _subjects
+	matrix.restricts(source, input.tool)
 }
+
+_removals contains matrix.removal(source, input.tool) if some source in _restricting_sources
+
+_rulings contains matrix.ruling(source, input.tool, spellings) if {
+	some source in _restricting_sources
+	some spellings in _subjects_for(source)
+}
+
+# Arguments are read only where they matter, so that `tmpolicy diff` can replay other calls without them.
+_subjects_for(source) := _subjects if {
+	matrix.has_patterns(source, input.tool)
+} else := {{""}}
 
 # What the object form matches: each command, else each path, else the main argument.
 # A file tool's `command`, such as "create", is no shell line.
