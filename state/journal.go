@@ -1,7 +1,9 @@
 package state
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,14 +16,40 @@ import (
 // Journal keeps records durably, grouped by tree. It is safe for concurrent use.
 type Journal interface {
 	// Append stores all of the records or none. Once it returns, they survive the process.
-	Append(ctx context.Context, records []Record) error
+	//
+	// A shared journal needs a basis: the entries of the trees that the records change, of the ids
+	// that they take, and of any others that must stand as they were read. It gives each a new
+	// version, or fails with ErrConflict if another writer has. It returns the new entries, if it knows them.
+	Append(ctx context.Context, records []Record, basis []*Entry) ([]*Entry, error)
 	// Locate returns the root of the tree that holds an id or alias, or "".
 	Locate(ctx context.Context, id string) (root string, err error)
-	// Read returns the records of a tree.
-	Read(ctx context.Context, root string) ([]Record, error)
+	// Read returns what is under an id. A shared journal returns known, which may be nil, if that still stands.
+	Read(ctx context.Context, id string, known *Entry) (*Entry, error)
 	// Roots lists the trees that pass a filter.
 	Roots(ctx context.Context, filter Filter) ([]string, error)
+	// Shared reports whether other processes write to the journal too.
+	Shared() bool
 	Close() error
+}
+
+var (
+	// ErrConflict says that a basis was out of date, and that nothing was stored.
+	ErrConflict = errors.New("another replica wrote first")
+	// ErrUnavailable is the cause when a shared journal does not answer in time.
+	ErrUnavailable = errors.New("the session journal is unavailable")
+)
+
+// Entry is what a journal had under an id at one moment. It does not change.
+type Entry struct {
+	ID string
+	// Records are the tree's, if the id is a root's.
+	Records []Record
+
+	// The rest is set by a shared journal. Root is that of the tree which holds the id, or "".
+	Root string
+	// Version grows with each write, and Memo is the journal's own.
+	Version uint64
+	Memo    any
 }
 
 // Filter picks trees. The zero Filter picks all.
@@ -45,6 +73,38 @@ type Record struct {
 	// Workspace and Expires are set on a root's SessionRecord, for Filter.
 	Workspace string
 	Expires   time.Time
+}
+
+// RecordKey is what a record replaces another by.
+type RecordKey struct{ Session, Kind, Key string }
+
+// Identity returns the record's key.
+func (r Record) Identity() RecordKey {
+	return RecordKey{r.Session, r.Kind, r.Key}
+}
+
+// Names reports whether the record gives its tree an id, which is then its Session.
+func (r Record) Names() bool {
+	return r.Kind == SessionRecord || r.Kind == AliasRecord
+}
+
+// Diff returns the records that turn one set into another, the deletions first.
+func Diff(before, after []Record) []Record {
+	gone := make(map[RecordKey][]byte, len(before))
+	for _, record := range before {
+		gone[record.Identity()] = record.Value
+	}
+	var deletions, puts []Record
+	for _, record := range after {
+		if !bytes.Equal(gone[record.Identity()], record.Value) {
+			puts = append(puts, record)
+		}
+		delete(gone, record.Identity())
+	}
+	for key := range gone {
+		deletions = append(deletions, Record{Session: key.Session, Kind: key.Kind, Key: key.Key})
+	}
+	return append(deletions, puts...)
 }
 
 // recordsOf lists the deletions first, since an alias may pass from one session to another.
@@ -91,17 +151,43 @@ func describe(tx *Tx, object any) (record Record, value any) {
 	return record, session
 }
 
-func changeOf(record Record) (memdb.Change, error) {
-	if record.Kind == SessionRecord {
-		session := &Session{}
-		return memdb.Change{Table: sessionTable, After: session}, json.Unmarshal(record.Value, session)
+// changeOf is what a record, other than an alias, does to memory.
+func changeOf(record Record) (change memdb.Change, err error) {
+	decode, isRow := rowDecoders[record.Kind]
+	switch {
+	case record.Kind == SessionRecord && record.Value == nil:
+		change = memdb.Change{Table: sessionTable, Before: &Session{ID: record.Session}}
+	case record.Kind == SessionRecord:
+		change = memdb.Change{Table: sessionTable, After: &Session{}}
+		err = json.Unmarshal(record.Value, change.After)
+	case !isRow:
+		err = errors.New("this build does not know that kind of record")
+	case record.Value == nil:
+		change = memdb.Change{Table: rowTable, Before: &row{record.Session, record.Kind, record.Key, nil}}
+	default:
+		decoded := &row{record.Session, record.Kind, record.Key, nil}
+		decoded.value, err = decode(record.Value)
+		change = memdb.Change{Table: rowTable, After: decoded}
 	}
-	decode, known := rowDecoders[record.Kind]
-	if !known {
-		return memdb.Change{}, fmt.Errorf("unknown kind %q", record.Kind)
+	if err != nil {
+		return change, fmt.Errorf("%s of %q: %w", record.Kind, record.Session, err)
 	}
-	value, err := decode(record.Value)
-	return memdb.Change{Table: rowTable, After: &row{record.Session, record.Kind, record.Key, value}}, err
+	return change, nil
+}
+
+func changesOf(records []Record) (memdb.Changes, error) {
+	changes := make(memdb.Changes, 0, len(records))
+	for _, record := range records {
+		if record.Kind == AliasRecord {
+			continue // memory has an index for those
+		}
+		change, err := changeOf(record)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
 }
 
 // locate returns the roots of the stored trees that hold any of the ids, and that a view lacks.
@@ -151,15 +237,13 @@ func (s *Store) loadTree(ctx context.Context, root string) error {
 	if s.View().first(sessionTable, byID, root) != nil {
 		return nil
 	}
-	records, err := s.journal.Read(ctx, root)
+	entry, err := s.journal.Read(ctx, root, nil)
 	if err != nil {
 		return err
 	}
-	changes := make(memdb.Changes, len(records))
-	for i, record := range records {
-		if changes[i], err = changeOf(record); err != nil {
-			return fmt.Errorf("%s of %q: %w", record.Kind, record.Session, err)
-		}
+	changes, err := changesOf(entry.Records)
+	if err != nil {
+		return err
 	}
 	s.publish(changes, held)
 	return nil

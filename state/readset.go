@@ -30,23 +30,33 @@ type ReadSet struct {
 	scope Scope
 	// wide says that the evaluation looked outside its own tree.
 	wide bool
+	// footprint is set when the journal is shared, since then no watch fires until the replica asks.
+	footprint *footprint
 }
 
 // Reader gives one snapshot to the rules as data.graph, by key, and records what they read.
 type Reader struct {
 	store *Store
 	view  *View
-	set   ReadSet
-	seen  map[[3]string]ast.Value
+	// held is the versions of what view shows, when the journal is shared.
+	held heldTrees
+	set  ReadSet
+	seen map[[3]string]ast.Value
 	// listed says that a rule went through a whole collection.
 	listed bool
 }
 
 // Reader returns a reader of the graph as it is now. It is for one goroutine.
 func (s *Store) Reader(scope Scope) *Reader {
-	view := s.View()
-	view.watching = true
-	return &Reader{store: s, view: view, set: ReadSet{scope: scope}, seen: map[[3]string]ast.Value{}}
+	r := &Reader{store: s, set: ReadSet{scope: scope}, seen: map[[3]string]ast.Value{}}
+	if s.replica == nil {
+		r.view = s.View()
+	} else {
+		now := s.replica.snapshot()
+		r.view, r.held = now.view(), now.held
+	}
+	r.view.watching = true
+	return r
 }
 
 // Read returns the document at the start of a path, or nil, and the rest of the path.
@@ -74,24 +84,46 @@ func (r *Reader) Read(path []string) (document ast.Value, rest []string) {
 	return document, rest
 }
 
-// Finish returns the read set. It returns nil if the rules asked for a tree that was still only
-// in the journal; that tree is loaded now, and the evaluation must be done again.
+// Finish returns the read set. It returns nil if the rules asked for a tree of which the journal
+// had more than memory; that tree is loaded now, and the evaluation must be done again.
 func (r *Reader) Finish(ctx context.Context) (*ReadSet, error) {
-	absent, err := r.store.locate(ctx, r.view, r.view.missing)
-	if err != nil || len(absent) > 0 {
-		if err == nil {
-			err = r.store.load(ctx, absent)
-		}
-		return nil, err
+	check := r.checkLoaded
+	if r.store.replica != nil {
+		check = r.checkCurrent
 	}
-	if r.listed {
-		if loaded, err := r.store.loadAll(ctx, Filter{Workspace: &r.set.scope.Workspace}); loaded || err != nil {
-			return nil, err
-		}
+	if complete, err := check(ctx); !complete || err != nil {
+		return nil, err
 	}
 	set := r.set // a copy, which does not hold on to the snapshot
 	set.wide = r.listed || slices.ContainsFunc(r.view.trees, func(root string) bool { return root != set.scope.Root })
 	return &set, nil
+}
+
+func (r *Reader) checkLoaded(ctx context.Context) (bool, error) {
+	absent, err := r.store.locate(ctx, r.view, r.view.missing)
+	if err != nil {
+		return false, err
+	}
+	if len(absent) > 0 {
+		return false, r.store.load(ctx, absent)
+	}
+	if !r.listed {
+		return true, nil
+	}
+	loaded, err := r.store.loadAll(ctx, Filter{Workspace: &r.set.scope.Workspace})
+	return !loaded, err
+}
+
+func (r *Reader) checkCurrent(ctx context.Context) (bool, error) {
+	seen := &footprint{workspace: r.set.scope.Workspace, listed: r.listed}
+	for _, read := range r.set.Reads {
+		if len(read.Path) > 1 {
+			seen.ids = append(seen.ids, read.Path[1])
+		}
+	}
+	seen.ids = distinct(seen.ids)
+	r.set.footprint = seen
+	return r.store.replica.confirm(r.store.Begin(ctx), &View{txn: r.view.txn}, r.held, *seen)
 }
 
 // Holds reports whether a view would give the evaluation all the same documents.
@@ -113,7 +145,11 @@ func (s *ReadSet) Holds(view *View) bool {
 func (s *ReadSet) Guard(tx *Tx) bool {
 	tx.trees = append(tx.trees, s.scope.Root)
 	tx.exclusive = tx.exclusive || s.wide
-	return s.Holds(&tx.View)
+	if s.footprint == nil {
+		return s.Holds(&tx.View)
+	}
+	tx.guarded = append(tx.guarded, s.footprint)
+	return s.Holds(&View{txn: tx.txn}) // a listing passes over other workspaces' trees, which are no part of the commit
 }
 
 func fired(watch <-chan struct{}) bool {

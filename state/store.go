@@ -20,6 +20,8 @@ import (
 type Store struct {
 	db      *memdb.MemDB
 	journal Journal
+	// replica is set when the journal is shared.
+	replica *replica
 	// index counts commits.
 	index atomic.Uint64
 	// Writers of one tree take turns; writers of different trees wait for the journal together.
@@ -34,7 +36,11 @@ type stripe struct {
 
 // New returns a store on a journal. With a nil journal it lives in memory alone.
 func New(journal Journal) *Store {
-	return &Store{db: newDB(), journal: journal, seed: maphash.MakeSeed()}
+	s := &Store{db: newDB(), journal: journal, seed: maphash.MakeSeed()}
+	if journal != nil && journal.Shared() {
+		s.replica = newReplica(s.db, journal)
+	}
+	return s
 }
 
 // Close closes the journal.
@@ -53,6 +59,9 @@ func (s *Store) View() *View {
 // Update runs change and commits its writes atomically, unless it fails. It takes no lock
 // if change writes nothing. It runs change again whenever what that read was out of date.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	if s.replica != nil {
+		return s.updateShared(s.Begin(ctx), change)
+	}
 	var held []int
 	defer func() { s.unlock(held) }()
 	for {
@@ -79,11 +88,7 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 			return changeErr
 		}
 
-		needed := s.stripesOf(tx)
-		if slices.ContainsFunc(needed, func(i int) bool { return !slices.Contains(held, i) }) {
-			s.unlock(held)
-			held = s.lock(needed)
-		}
+		held = s.relock(held, s.stripesOf(tx))
 		if !slices.ContainsFunc(held, func(i int) bool { return s.stripes[i].committed > index }) {
 			return s.commit(ctx, tx, changes, held)
 		}
@@ -94,7 +99,7 @@ func (s *Store) commit(ctx context.Context, tx *Tx, changes memdb.Changes, held 
 	if s.journal != nil {
 		records, err := recordsOf(tx, changes)
 		if err == nil {
-			err = s.journal.Append(ctx, records)
+			_, err = s.journal.Append(ctx, records, nil)
 		}
 		if err != nil {
 			return fmt.Errorf("writing the journal: %w", err)
@@ -106,17 +111,21 @@ func (s *Store) commit(ctx context.Context, tx *Tx, changes memdb.Changes, held 
 
 func (s *Store) publish(changes memdb.Changes, held []int) {
 	txn := s.db.Txn(true)
+	apply(txn, changes)
+	txn.Commit()
+	index := s.index.Add(1)
+	for _, i := range held {
+		s.stripes[i].committed = index
+	}
+}
+
+func apply(txn *memdb.Txn, changes memdb.Changes) {
 	for _, change := range changes {
 		if change.Deleted() {
 			must(txn.Delete(change.Table, change.Before))
 		} else {
 			must(txn.Insert(change.Table, change.After))
 		}
-	}
-	txn.Commit()
-	index := s.index.Add(1)
-	for _, i := range held {
-		s.stripes[i].committed = index
 	}
 }
 
@@ -128,7 +137,11 @@ func (s *Store) stripesOf(tx *Tx) (stripes []int) {
 		}
 		return stripes
 	}
-	for _, name := range slices.Concat(tx.trees, tx.missing) {
+	return s.stripesFor(slices.Concat(tx.trees, tx.missing))
+}
+
+func (s *Store) stripesFor(names []string) (stripes []int) {
+	for _, name := range names {
 		stripes = append(stripes, s.stripeOf(name))
 	}
 	slices.Sort(stripes)
@@ -146,6 +159,15 @@ func (s *Store) lock(sorted []int) []int {
 	return sorted
 }
 
+// relock returns the stripes that are held once all the needed ones are.
+func (s *Store) relock(held, needed []int) []int {
+	if !slices.ContainsFunc(needed, func(i int) bool { return !slices.Contains(held, i) }) {
+		return held
+	}
+	s.unlock(held)
+	return s.lock(needed)
+}
+
 func (s *Store) unlock(held []int) {
 	for _, i := range held {
 		s.stripes[i].Unlock()
@@ -155,10 +177,10 @@ func (s *Store) unlock(held []int) {
 // Sessions returns every stored session, tree by tree, each parent before its children,
 // and the view that they are from.
 func (s *Store) Sessions(ctx context.Context) ([]*Session, *View, error) {
-	if _, err := s.loadAll(ctx, Filter{}); err != nil {
+	view, err := s.viewOfAll(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-	view := s.View()
 	var sessions []*Session
 	var add func(*Session)
 	add = func(session *Session) {
@@ -179,37 +201,53 @@ func (v *View) roots() []*Session {
 	return slices.DeleteFunc(collect[*Session](v, sessionTable, byID), func(s *Session) bool { return s.Parent != "" })
 }
 
+func (s *Store) viewOfAll(ctx context.Context) (*View, error) {
+	if s.replica != nil {
+		return viewOfShared(ctx, s.journal)
+	}
+	_, err := s.loadAll(ctx, Filter{})
+	return s.View(), err
+}
+
 // Expire deletes the trees whose time ran out before now, and returns how many.
 func (s *Store) Expire(ctx context.Context, now time.Time) (expired int, err error) {
-	if _, err := s.loadAll(ctx, Filter{ExpiresBefore: now}); err != nil {
-		return 0, err
-	}
 	isDue := func(root *Session) bool { return root != nil && root.Tree != nil && root.Tree.Expires.Before(now) }
-	for _, listed := range s.View().roots() {
-		if !isDue(listed) {
-			continue
+	var listed []string
+	if s.journal == nil {
+		for _, root := range s.View().roots() {
+			listed = append(listed, root.ID)
 		}
-		var due bool
-		err := s.Update(ctx, func(tx *Tx) error {
-			root := tx.Session(listed.ID)
-			if due = isDue(root); due {
-				tx.deleteTree(root)
+	} else if listed, err = s.journal.Roots(ctx, Filter{ExpiresBefore: now}); err != nil {
+		return 0, fmt.Errorf("reading the journal: %w", err)
+	}
+	for _, id := range listed {
+		for due, gone := true, false; due && !gone; {
+			err := s.Update(ctx, func(tx *Tx) error {
+				root := tx.Session(id)
+				due = isDue(root)
+				gone = due && tx.prune(root)
+				return nil
+			})
+			if err != nil {
+				return expired, err
 			}
-			return nil
-		})
-		if err != nil {
-			return expired, err
-		}
-		if due {
-			expired++
+			if gone {
+				expired++
+			}
 		}
 	}
 	return expired, nil
 }
 
-func (tx *Tx) deleteTree(root *Session) {
-	for _, session := range append(tx.Descendants(root), root) {
+// A shared journal limits the ids that one commit may free.
+const maxPruned = 200
+
+// prune deletes a tree from the bottom up, and reports whether it got as far as the root.
+func (tx *Tx) prune(root *Session) bool {
+	sessions := append([]*Session{root}, tx.levelsBelow(root)...)
+	for _, session := range sessions[max(0, len(sessions)-maxPruned):] {
 		tx.deleteRows(session)
 		tx.delete(sessionTable, session)
 	}
+	return len(sessions) <= maxPruned
 }

@@ -38,14 +38,20 @@ func addRoot(id string) func(*state.Tx) error {
 
 func addChild(id, parent string) func(*state.Tx) error {
 	return func(tx *state.Tx) error {
-		_, err := tx.Link(&state.Session{ID: id}, tx.Session(parent))
+		above := tx.Session(parent)
+		if above == nil { // it is not loaded yet
+			return nil
+		}
+		_, err := tx.Link(&state.Session{ID: id}, above)
 		return err
 	}
 }
 
 func setFact(id, key, value string) func(*state.Tx) error {
 	return func(tx *state.Tx) error {
-		state.Facts.Put(tx, tx.Session(id), key, &state.Fact{Value: []byte(value)})
+		if session := tx.Session(id); session != nil {
+			state.Facts.Put(tx, session, key, &state.Fact{Value: []byte(value)})
+		}
 		return nil
 	}
 }
@@ -90,7 +96,11 @@ func TestReadSetHoldsUntilWhatItReadChanges(t *testing.T) {
 }
 
 func TestConcurrentUpdatesLoseNothing(t *testing.T) {
-	journal, roots := newJournal(t), []string{"a", "b", "c"}
+	onEachJournal(t, updateConcurrently)
+}
+
+func updateConcurrently(t *testing.T, journal state.Journal) {
+	roots := []string{"a", "b", "c"}
 	storeWith(t, journal, addRoot("a"), addRoot("b"), addRoot("c"))
 	count := func(view *state.View, session *state.Session) (n int) {
 		if fact := state.Facts.Get(view, session, "n"); fact != nil {
@@ -139,7 +149,9 @@ type fullDisk struct{ state.Journal }
 
 var errFull = errors.New("disk full")
 
-func (fullDisk) Append(context.Context, []state.Record) error { return errFull }
+func (fullDisk) Append(context.Context, []state.Record, []*state.Entry) ([]*state.Entry, error) {
+	return nil, errFull
+}
 
 func TestWhatTheJournalRefusesNeverShows(t *testing.T) {
 	store := state.New(fullDisk{newJournal(t)})
@@ -150,12 +162,6 @@ func TestWhatTheJournalRefusesNeverShows(t *testing.T) {
 
 func TestLinkMovesASubtreeAndRefusesCycles(t *testing.T) {
 	journal := newJournal(t)
-	link := func(id, parent string) func(*state.Tx) error {
-		return func(tx *state.Tx) error {
-			_, err := tx.Link(tx.Session(id), tx.Session(parent))
-			return err
-		}
-	}
 	store := storeWith(t, journal, addRoot("a"), addChild("b", "a"), addRoot("top"), link("a", "top"))
 	if err := store.Update(t.Context(), link("top", "b")); !errors.Is(err, state.ErrBadLink) {
 		t.Errorf("a cycle got %v", err)

@@ -17,6 +17,8 @@ type View struct {
 type Tx struct {
 	View
 	exclusive, writes bool
+	// guarded is what the verdicts behind the transaction read, when the journal is shared.
+	guarded []*footprint
 }
 
 // Writes reports whether the transaction has written anything.

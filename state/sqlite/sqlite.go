@@ -120,7 +120,7 @@ func (j *Journal) Close() error {
 }
 
 // Append shares one commit among concurrent callers. It sees a write through even if the caller has gone.
-func (j *Journal) Append(_ context.Context, records []state.Record) error {
+func (j *Journal) Append(_ context.Context, records []state.Record, _ []*state.Entry) ([]*state.Entry, error) {
 	j.queue.Lock()
 	if j.waiting == nil {
 		j.waiting = &batch{}
@@ -137,7 +137,7 @@ func (j *Journal) Append(_ context.Context, records []state.Record) error {
 		j.queue.Unlock()
 		mine.written, mine.err = true, j.write(mine.records)
 	}
-	return mine.err
+	return nil, mine.err
 }
 
 func (j *Journal) write(records []state.Record) error {
@@ -169,15 +169,21 @@ func (j *Journal) Locate(_ context.Context, id string) (root string, err error) 
 }
 
 // Read implements state.Journal.
-func (j *Journal) Read(_ context.Context, root string) ([]state.Record, error) {
+func (j *Journal) Read(_ context.Context, root string, _ *state.Entry) (*state.Entry, error) {
 	rows, err := j.fetch.Query(root)
 	if err != nil {
 		return nil, err
 	}
-	return scanAll(rows, func(r *state.Record) error {
+	records, err := scanAll(rows, func(r *state.Record) error {
 		r.Root = root
 		return rows.Scan(&r.Session, &r.Kind, &r.Key, &r.Value)
 	})
+	return &state.Entry{ID: root, Records: records}, err
+}
+
+// Shared implements state.Journal.
+func (*Journal) Shared() bool {
+	return false
 }
 
 // Roots implements state.Journal.

@@ -27,8 +27,10 @@ func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 		journal, err := Open(path)
 		must(t, err)
 		want := []state.Record{{Session: "s", Kind: state.SessionRecord, Root: "s", Value: []byte("{}")}}
-		must(t, journal.Append(t.Context(), append(want, state.Record{Session: "s", Kind: "fact", Value: []byte("1")})))
-		must(t, journal.Append(t.Context(), []state.Record{{Session: "s", Kind: "fact"}}))
+		for _, records := range [][]state.Record{append(want, state.Record{Session: "s", Kind: "fact", Value: []byte("1")}), {{Session: "s", Kind: "fact"}}} {
+			_, err := journal.Append(t.Context(), records, nil)
+			must(t, err)
+		}
 		must(t, journal.Close())
 		info, err := os.Stat(path)
 		must(t, err)
@@ -38,7 +40,7 @@ func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 
 		journal, err = Open(path)
 		must(t, err)
-		if got, err := journal.Read(t.Context(), "s"); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := journal.Read(t.Context(), "s", nil); err != nil || !reflect.DeepEqual(got.Records, want) {
 			t.Errorf("%s holds %v, %v", name, got, err)
 		}
 		must(t, journal.Close())
