@@ -34,11 +34,10 @@ func (a *Account) Tell(step Step) {
 	for _, trace := range step.Traces {
 		a.events++
 		rows := slices.Concat(a.standingRows(trace), rowsOf(trace.Decision))
-		if trace.Event.Type != engine.Request {
-			rows = append(rows, textRows(terminal.Dim, "queue", trace.Verdict.Advice)...)
-		}
-		if shadow := trace.Verdict.Shadow; shadow != nil {
-			rows = append(rows, shadowRows(shadow)...)
+		if trace.Org == nil {
+			rows = append(rows, unseenRows(trace.Event, trace.Verdict, "")...)
+		} else {
+			rows = slices.Concat(rows, unseenRows(trace.Event, trace.Org.Verdict, engine.OrgLayer), unseenRows(trace.Event, trace.Verdict, engine.ProjectLayer))
 		}
 		if len(rows) == 0 {
 			continue
@@ -56,7 +55,7 @@ func (a *Account) Tell(step Step) {
 
 // Close writes the totals.
 func (a *Account) Close() {
-	fmt.Fprintln(a.Out, a.Palette.Paint(terminal.Dim, fmt.Sprintf("%d events; %d changed nothing, or nothing more.", a.events, a.events-a.shown)))
+	fmt.Fprintln(a.Out, a.Palette.Paint(terminal.Dim, fmt.Sprintf("Events: %d. With nothing new to tell: %d.", a.events, a.events-a.shown)))
 }
 
 func (a *Account) standingRows(trace *engine.Trace) []row {
@@ -71,12 +70,34 @@ func (a *Account) standingRows(trace *engine.Trace) []row {
 	return rows
 }
 
+// unseenRows tells what is in one layer's verdict, and not in the decision.
+func unseenRows(event *engine.Event, verdict *rules.Verdict, layer string) (rows []row) {
+	if event.Type != engine.Request {
+		rows = textRows(terminal.Dim, "queue", verdict.Advice)
+	}
+	if verdict.Shadow != nil {
+		rows = append(rows, shadowRows(verdict.Shadow)...)
+	}
+	for i := range rows {
+		rows[i].text += from(layer)
+	}
+	return rows
+}
+
+// from ends a row with its layer, when there is more than one.
+func from(layer string) string {
+	if layer == "" {
+		return ""
+	}
+	return " (" + layer + ")"
+}
+
 // removalRows gives each reason one row.
 func removalRows(removals []rules.Removal) (rows []row) {
 	var reasons []string
 	tools := map[string][]string{}
 	for _, removal := range removals {
-		if tools[removal.Reason] == nil {
+		if removal.Reason += from(removal.Layer); tools[removal.Reason] == nil {
 			reasons = append(reasons, removal.Reason)
 		}
 		tools[removal.Reason] = append(tools[removal.Reason], removal.Tool)
@@ -89,7 +110,7 @@ func removalRows(removals []rules.Removal) (rows []row) {
 
 func textRows(color terminal.Color, verb string, texts []rules.Text) (rows []row) {
 	for _, text := range texts {
-		rows = append(rows, row{color, verb, excerpt(text.ID + ": " + text.Text)})
+		rows = append(rows, row{color, verb, excerpt(text.ID+": "+text.Text) + from(text.Layer)})
 	}
 	return rows
 }
@@ -98,7 +119,7 @@ func gateRows(gate *rules.Gate) []row {
 	if gate == nil {
 		return nil
 	}
-	return []row{{terminal.Red, gate.Effect, fmt.Sprintf("%s (rule %s)", gate.Reason, gate.Rule)}}
+	return []row{{terminal.Red, gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))}}
 }
 
 func rowsOf(decision *engine.Decision) []row {
@@ -108,10 +129,10 @@ func rowsOf(decision *engine.Decision) []row {
 		if found.Background != nil && *found.Background {
 			words = append(words, "in the background")
 		}
-		rows = append(rows, row{terminal.Green, found.Kind, strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")})
+		rows = append(rows, row{terminal.Green, found.Kind, strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ") + from(found.Layer)})
 	}
 	for _, failure := range decision.Errors {
-		rows = append(rows, row{terminal.Red, "error", failure.Rule + ": " + failure.Message})
+		rows = append(rows, row{terminal.Red, "error", failure.Rule + ": " + failure.Message + from(failure.Layer)})
 	}
 	return rows
 }

@@ -92,10 +92,9 @@ func (a claudeAgent) grants() (grants []grant) {
 		grants = append(grants, grant{"*", "*", rules.Deny})
 	}
 	grants = slices.Concat(grants, a.Tools.grants("allow"), a.Disallowed.grants(rules.Deny))
-	// A matrix's edit speaks for write as well, which Claude Code lists by itself. And it takes
-	// NotebookEdit for edit. Spelling both out keeps the first true, and has the second compared.
-	if slices.ContainsFunc(grants, func(g grant) bool { return strings.HasSuffix(g.tool, "Edit") }) {
-		for _, tool := range []string{"Edit", "Write"} {
+	// A matrix's edit speaks for these as well, which Claude Code lists by themselves.
+	if slices.ContainsFunc(grants, func(g grant) bool { return g.tool == "Edit" }) {
+		for _, tool := range []string{"Write", "NotebookEdit"} {
 			if !slices.ContainsFunc(grants, func(g grant) bool { return g.tool == tool }) {
 				grants = append(grants, grant{tool, "*", hostEffect(grants, tool, "")})
 			}

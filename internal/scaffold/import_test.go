@@ -70,15 +70,13 @@ func TestImport(t *testing.T) {
           "git diff *": allow
         "mcp__github__*": allow
         Write: deny
+        NotebookEdit: deny
 `},
-		"two tools that are one here": {"x.md", "---\ndisallowedTools:\n- NotebookEdit\n---", `
-    # Check: role "x": a call such as "Edit x" was allow, and is now deny
+		"a tool that edit implies": {"x.md", "---\ndisallowedTools:\n- NotebookEdit\n---", `
     "*": {}
     x:
       permission:
         NotebookEdit: deny
-        Edit: allow
-        Write: allow
 `},
 		"bad effect":  {"o.json", `{"agent": {"a": {"permission": {"edit": "dney"}}}}`, `o.json: agent "a": "edit" has the effect "dney"; did you mean "deny"?`},
 		"bad kind":    {"o.json", `{"permission": {"edit": {"*": 1}}}`, `o.json: the value at "/permission/edit/*" is not of the kind that OpenCode takes`},

@@ -7,7 +7,7 @@ spellings := {
 	"shell": {"bash", "powershell", "exec_command", "shell_command", "local_shell"},
 	"subagent": {"task", "agent", "spawn_agent"},
 	"read": {"view"},
-	"edit": {"multiedit", "notebookedit", "str_replace_editor", "str_replace_based_edit_tool"},
+	"edit": {"multiedit", "str_replace_editor", "str_replace_based_edit_tool"},
 	"write": {"create"},
 	"patch": {"apply_patch"},
 	"grep": {"rg"},
@@ -21,12 +21,12 @@ spellings := {
 }
 
 # Tools whose calls are about their paths, whatever other arguments they take.
-file_tools := {"read", "edit", "write", "patch"}
+file_tools := {"read", "edit", "write", "patch", "notebookedit"}
 
 # Patterns that a matrix key speaks for as well, unless a tool has a key of its own.
 implied := {
 	"browser": {"browser_*"},
-	"edit": {"write", "patch"},
+	"edit": {"write", "patch", "notebookedit"},
 	"tm_join": {"tm_ledger"},
 }
 
