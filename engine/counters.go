@@ -10,21 +10,39 @@ import (
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
-// The names of the counters, besides those that rules tally. The first five count what adapters
-// really applied, not what was decided.
+// The counters of what adapters really applied.
 const (
 	ToolsRemoved    = "tools_removed"
 	BytesRemoved    = "bytes_removed"
+	TokensSaved     = "tokens_saved"
 	NotesAdded      = "notes_added"
 	CompactionLines = "compaction_lines"
 	AdviceDelivered = "advice_delivered"
+)
+
+// The counters of what was decided. Rules tally more, under names of their own.
+const (
+	Decisions       = "decisions"
+	RemovalsDecided = "removals_decided"
 	CallsDenied     = "calls_denied"
 	CallsAsked      = "calls_asked"
 	RuleErrors      = "rule_errors"
 )
 
-// Models choose agent names and servers choose tool names, so neither may grow without bound.
-const maxCounters = 10000
+// The counters of what rules in shadow mode would have done.
+const (
+	ShadowRemovals    = "shadow_removals"
+	ShadowCallsDenied = "shadow_calls_denied"
+	ShadowCallsAsked  = "shadow_calls_asked"
+	ShadowTexts       = "shadow_texts"
+)
+
+const (
+	// Models choose agent names and servers choose tool names, so neither may grow without bound.
+	maxCounters = 10000
+	// The usual estimate. Each provider's tokenizer differs.
+	bytesPerToken = 4
+)
 
 // Applied is what an adapter really did to one request.
 type Applied struct {
@@ -49,13 +67,13 @@ type Label struct {
 	Host string `json:"host"`
 }
 
-// Counter is a running total since the engine started.
+// Counter is a total, or an amount to add to one.
 type Counter struct {
 	Label
 	Value int `json:"value"`
 }
 
-// Report is the engine's counters.
+// Report is a set of counters.
 type Report struct {
 	Counters []Counter `json:"counters"`
 	// Offered lists every tool that was still in a request after removal.
@@ -72,70 +90,145 @@ func (r Report) Total(name string) (total int) {
 	return total
 }
 
-type counters struct {
-	sync.Mutex
-	totals  map[Label]int
+// Totals adds up counters in bounded memory. The zero value is ready, and safe for concurrent use.
+type Totals struct {
+	mu      sync.Mutex
+	values  map[Label]int
 	offered map[string]bool
 }
 
-func (c *counters) add(name, rule, agent, host string, amount int) {
-	if amount == 0 {
-		return
+// Add adds each amount to the total of its label.
+func (t *Totals) Add(counts []Counter) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.values == nil {
+		t.values = map[Label]int{}
 	}
-	label := Label{name, rule, strings.ToLower(strings.TrimSpace(agent)), host}
-	c.Lock()
-	defer c.Unlock()
-	if c.totals[label] == 0 && len(c.totals) >= maxCounters {
-		label = Label{Name: name, Rule: rule, Role: "other"} // so that totals stay true
-	}
-	if c.totals[label] == 0 && len(c.totals) >= 2*maxCounters {
-		label.Name = "other"
-	}
-	c.totals[label] += amount
-}
-
-func (e *Engine) countDecision(host, agent string, verdict *rules.Verdict, decision *Decision) {
-	if gate := decision.Gate; gate != nil {
-		e.counters.add(map[string]string{rules.Deny: CallsDenied, rules.Ask: CallsAsked}[gate.Effect], gate.Rule, agent, host, 1)
-	}
-	for _, failure := range decision.Errors {
-		e.counters.add(RuleErrors, failure.Rule, agent, host, 1)
-	}
-	for _, tally := range verdict.Tally {
-		e.counters.add(tally.Name, tally.Rule, agent, host, 1)
-	}
-}
-
-// Count records what an adapter applied.
-func (e *Engine) Count(applied Applied) {
-	for _, removed := range applied.Removed {
-		e.counters.add(ToolsRemoved, removed.Rule, applied.Agent, applied.Host, 1)
-		e.counters.add(BytesRemoved, removed.Rule, applied.Agent, applied.Host, removed.Bytes)
-	}
-	for name, texts := range map[string][]rules.Text{NotesAdded: applied.Notes, CompactionLines: applied.Keep, AdviceDelivered: applied.Advice} {
-		for _, text := range texts {
-			e.counters.add(name, text.Rule, applied.Agent, applied.Host, 1)
+	for _, count := range counts {
+		label := count.Label
+		if len(t.values) >= maxCounters && t.values[label] == 0 {
+			label = Label{Name: label.Name, Rule: label.Rule, Role: "other"} // so that totals stay true
 		}
+		if len(t.values) >= 2*maxCounters && t.values[label] == 0 {
+			label.Name = "other"
+		}
+		t.values[label] += count.Value
 	}
-	e.counters.Lock()
-	defer e.counters.Unlock()
-	for _, tool := range applied.Offered {
-		if len(e.counters.offered) < maxCounters && !e.counters.offered[tool] {
-			e.counters.offered[strings.Clone(tool)] = true // it may be a slice of a whole request
+}
+
+func (t *Totals) offer(tools []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.offered == nil {
+		t.offered = map[string]bool{}
+	}
+	for _, tool := range tools {
+		if len(t.offered) < maxCounters && !t.offered[tool] {
+			t.offered[strings.Clone(tool)] = true // it may be a slice of a whole request
 		}
 	}
 }
 
-// Report returns the counters, sorted.
-func (e *Engine) Report() Report {
-	e.counters.Lock()
-	defer e.counters.Unlock()
-	report := Report{Offered: slices.Sorted(maps.Keys(e.counters.offered))}
-	for label, value := range e.counters.totals {
+// Report returns the totals, sorted.
+func (t *Totals) Report() Report {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	report := Report{Offered: slices.Sorted(maps.Keys(t.offered))}
+	for label, value := range t.values {
 		report.Counters = append(report.Counters, Counter{label, value})
 	}
 	slices.SortFunc(report.Counters, func(a, b Counter) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Role, b.Role), cmp.Compare(a.Host, b.Host))
 	})
 	return report
+}
+
+// Report returns the counters since the engine started.
+func (e *Engine) Report() Report {
+	return e.counters.Report()
+}
+
+// Count records what an adapter applied.
+func (e *Engine) Count(applied Applied) {
+	counts := newCounts(applied.Agent, applied.Host)
+	for _, removed := range applied.Removed {
+		counts.add(ToolsRemoved, removed.Rule, 1)
+		counts.add(BytesRemoved, removed.Rule, removed.Bytes)
+		counts.add(TokensSaved, removed.Rule, (removed.Bytes+bytesPerToken/2)/bytesPerToken)
+	}
+	counts.texts(NotesAdded, applied.Notes)
+	counts.texts(CompactionLines, applied.Keep)
+	counts.texts(AdviceDelivered, applied.Advice)
+	e.counters.Add(counts.list)
+	e.counters.offer(applied.Offered)
+	if e.options.OnCount != nil && len(counts.list) > 0 {
+		e.options.OnCount(e.now(), counts.list)
+	}
+}
+
+// counts is what one decision or one edit adds to the counters.
+type counts struct {
+	role, host string
+	list       []Counter
+}
+
+func newCounts(agent, host string) counts {
+	return counts{role: RoleOf(agent), host: host}
+}
+
+// RoleOf returns the label under which an agent is counted.
+func RoleOf(agent string) string {
+	return strings.ToLower(strings.TrimSpace(agent))
+}
+
+func (c *counts) add(name, rule string, amount int) {
+	for i := range c.list {
+		if count := &c.list[i]; count.Name == name && count.Rule == rule {
+			count.Value += amount
+			return
+		}
+	}
+	if amount > 0 {
+		c.list = append(c.list, Counter{Label{name, rule, c.role, c.host}, amount})
+	}
+}
+
+func (c *counts) texts(name string, texts []rules.Text) {
+	for _, text := range texts {
+		c.add(name, text.Rule, 1)
+	}
+}
+
+func (c *counts) removals(name string, removals []rules.Removal) {
+	for _, removal := range removals {
+		c.add(name, removal.Rule, 1)
+	}
+}
+
+func (c *counts) gate(denied, asked string, gate *rules.Gate) {
+	switch {
+	case gate == nil:
+	case gate.Effect == rules.Deny:
+		c.add(denied, gate.Rule, 1)
+	default:
+		c.add(asked, gate.Rule, 1)
+	}
+}
+
+func (c *counts) decision(decision *Decision, tallies []rules.Tally) {
+	c.add(Decisions, "", 1)
+	c.removals(RemovalsDecided, decision.Remove)
+	c.gate(CallsDenied, CallsAsked, decision.Gate)
+	for _, failure := range decision.Errors {
+		c.add(RuleErrors, failure.Rule, 1)
+	}
+	for _, tally := range tallies {
+		c.add(tally.Name, tally.Rule, cmp.Or(tally.Amount, 1))
+	}
+}
+
+func (c *counts) shadow(shadow rules.Effects) {
+	c.removals(ShadowRemovals, shadow.Remove)
+	c.gate(ShadowCallsDenied, ShadowCallsAsked, shadow.Gate)
+	c.texts(ShadowTexts, slices.Concat(shadow.Notes, shadow.Keep, shadow.Advice))
 }

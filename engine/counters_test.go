@@ -19,7 +19,11 @@ func TestCountersCountWhatWasApplied(t *testing.T) {
 		{Label{BytesRemoved, "r", "lead", "h"}, 15},
 		{Label{"calls", "mine", "lead", "h"}, 1},
 		{Label{CallsDenied, "tool_removal", "lead", "h"}, 1},
+		{Label{Decisions, "", "lead", ""}, 1},
+		{Label{Decisions, "", "lead", "h"}, 1},
 		{Label{NotesAdded, "n", "lead", "h"}, 1},
+		{Label{RemovalsDecided, "tool_removal", "lead", ""}, 1},
+		{Label{TokensSaved, "r", "lead", "h"}, 4},
 		{Label{ToolsRemoved, "r", "lead", "h"}, 2},
 	}}))
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -9,7 +10,8 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// Trace is how one decision came about. It holds prompts and arguments, and must not be changed.
+// Trace is how one decision came about. It holds prompts and arguments.
+// A hook may set Decision.ID, and must change nothing else.
 type Trace struct {
 	At    time.Time
 	Event *Event
@@ -18,34 +20,69 @@ type Trace struct {
 	// Policy is nil when none was in force.
 	Policy *rules.Policy
 	// Input is what the rules received, and Reads all that they read of the graph.
-	Input    ast.Object
-	Reads    []state.Read
+	Input ast.Object
+	Reads []state.Read
+	// Around is the graph near the session before the event took effect, for replaying it against
+	// rules that read more. It may be nil. The pointer repeats for as long as both it and Verdict do.
+	Around   *state.ReadSet
 	Verdict  *rules.Verdict
 	Decision *Decision
-	// Org is the organisation's part, if it has a policy. Policy, Reads and Verdict are the project's.
+	// Org is the organisation's part, if it has a policy. Policy, Reads, Around and Verdict are the project's.
 	Org *LayerTrace
+	// Counts is what the decision added to the counters.
+	Counts []Counter
 }
 
 // LayerTrace is what one policy read and said, given a Trace's input.
 type LayerTrace struct {
 	Policy  *rules.Policy
 	Reads   []state.Read
+	Around  *state.ReadSet
 	Verdict *rules.Verdict
 }
 
-func (r *ruling) trace() *LayerTrace {
+func (r *ruling) trace(around *state.ReadSet) *LayerTrace {
 	if r == nil {
 		return nil
 	}
-	return &LayerTrace{r.status.Policy, r.reads.Reads, r.verdict}
+	return &LayerTrace{r.status.Policy, r.reads.Reads, around, r.verdict}
 }
 
-func (e *Engine) record(event *Event, current *evaluation, decision *Decision, at time.Time) {
-	e.countDecision(event.Host, current.setting.agent, current.verdict, decision)
-	if e.options.OnDecision != nil {
+// surroundings are kept apart from a ruling's own reads, so that a change to them costs no verdict.
+type surroundings struct{ org, project *state.ReadSet }
+
+func (e *Engine) around(ctx context.Context, current *evaluation) surroundings {
+	read := func(r *ruling, layer string) *state.ReadSet {
+		if r == nil || e.options.OnDecision == nil {
+			return nil
+		}
+		if known := r.around.Load(); known != nil && known.Holds(e.store.View()) {
+			return known
+		}
+		scope := current.setting.scope
+		scope.Facts = factsOf(layer)
+		graph := e.store.Reader(scope)
+		graph.ReadAround(current.setting.session)
+		fresh, _ := graph.Finish(ctx) // a decision does not fail for want of this
+		r.around.Store(fresh)
+		return fresh
+	}
+	return surroundings{read(current.org, OrgLayer), read(current.project, ProjectLayer)}
+}
+
+func (e *Engine) record(event *Event, current *evaluation, around surroundings, decision *Decision, at time.Time) {
+	counts := newCounts(current.setting.agent, event.Host)
+	counts.decision(decision, current.verdict.Tally)
+	counts.shadow(current.project.verdict.Unapplied())
+	if current.org != nil {
+		counts.shadow(current.org.verdict.Unapplied())
+	}
+	e.counters.Add(counts.list)
+	if project := current.project; e.options.OnDecision != nil {
 		e.options.OnDecision(&Trace{
-			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Policy: current.project.status.Policy,
-			Input: current.input, Reads: current.project.reads.Reads, Verdict: current.project.verdict, Decision: decision, Org: current.org.trace(),
+			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Policy: project.status.Policy,
+			Input: current.input, Reads: project.reads.Reads, Around: around.project, Verdict: project.verdict, Decision: decision,
+			Org: current.org.trace(around.org), Counts: counts.list,
 		})
 	}
 }

@@ -3,6 +3,8 @@
 package tmpolicy
 
 import data.tmpolicy.lib.settings
+import data.tmpolicy.lib.text
+import data.tmpolicy.lib.tools
 import data.tmpolicy.lib.verdict
 
 # METADATA
@@ -14,8 +16,21 @@ decision := verdict.merge(_outputs)
 setup := {
 	"disabled_rules": settings.disabled_rules,
 	"idle_days": to_number(object.get(settings.config, ["retention", "idle_days"], 30)),
+	"log_text": object.get(settings.config, ["log", "text"], false),
 	"warnings": settings.warnings,
 }
+
+# The roles and tools of the matrix in `tmpolicy ui`: the tools that the config names, and those in `input.tools`.
+cast := {
+	"roles": {role | some role, _ in settings.config.roles},
+	"tools": {tools.canonical(tool) | some tool in array.concat(_named_tools, input.tools)},
+}
+
+_named_tools := [key |
+	some role in settings.config.roles
+	some key, _ in role.permission
+	not text.is_pattern(key)
+]
 
 # What each rule would take out of a request that offered the called tool.
 # So a rule only has to remove a tool for calls to it to be refused as well.

@@ -35,9 +35,17 @@ test_what_a_rule_would_remove_is_refused if {
 		with data.config.limits as {"depth": 0}
 }
 
+test_cast if {
+	found := tmpolicy.cast with input as {"tools": ["Bash", "Read"]}
+		with data.config as {"roles": {"*": null, "reviewer": {"permission": {"bash": "deny", "edit": "deny", "mcp__*": "ask"}}}}
+
+	found == {"roles": {"*", "reviewer"}, "tools": {"edit", "read", "shell"}}
+}
+
 test_setup if {
-	tmpolicy.setup == {"disabled_rules": set(), "idle_days": 30, "warnings": set()} with data.config as null
-	tmpolicy.setup == {"disabled_rules": {"limits"}, "idle_days": 2, "warnings": set()}
+	tmpolicy.setup == {"disabled_rules": set(), "idle_days": 30, "log_text": false, "warnings": set()}
+		with data.config as null
+	tmpolicy.setup == {"disabled_rules": {"limits"}, "idle_days": 2, "log_text": false, "warnings": set()}
 		with data.config as {"retention": {"idle_days": 2}, "rules": {"limits": {"enabled": false}}}
 }
 

@@ -14,12 +14,19 @@ keep contains {"id": line.id, "text": line.text, "order": order} if {
 }
 
 # When the summary cannot be read, every line counts as lost.
-advice contains {"id": "restore", "text": concat("\n- ", array.concat([_heading], lost))} if {
+advice contains {"id": "restore", "text": concat("\n- ", array.concat([_heading], _lost))} if {
 	input.type == "compacted"
-	session.in_scope
-	lost := [line.text | some line in _lines; not _survived(line)]
-	count(lost) > 0
+	count(_lost) > 0
 }
+
+# Counts the lines given back. Shadow mode gives back none.
+tally contains {"name": "lines_restored", "amount": count(_lost)} if {
+	input.type == "compacted"
+	count(_lost) > 0
+	not settings.shadowed("compaction_lines")
+}
+
+_lost := [line.text | session.in_scope; some line in _lines; not _survived(line)]
 
 _heading := "## After compaction\nThe summary may have dropped these points. They still hold:"
 

@@ -53,6 +53,14 @@ test_only_what_was_lost_is_restored[summary] if {
 		with data.graph as _graph
 }
 
+test_restored_lines_are_counted[mode] if {
+	some mode, want in {"enforce": {{"name": "lines_restored", "amount": 2}}, "shadow": set()}
+	compaction_lines.tally == want
+		with input as _event({"type": "compacted", "text": _topics})
+		with data.config as object.union(_config, {"mode": mode})
+		with data.graph as _graph
+}
+
 test_an_unreadable_summary_lost_everything if {
 	lines := _lines with input as _event({"type": "compaction"})
 	compaction_lines.advice == _restoring([line.text | some line in lines]) with input as _event({"type": "compacted"})

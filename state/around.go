@@ -1,0 +1,35 @@
+package state
+
+import "github.com/open-policy-agent/opa/v1/ast"
+
+// few is the most children, or facts, that ReadAround takes in. Its cost must not grow with the graph.
+const few = 32
+
+// ReadAround reads what a rule is most likely to ask about a session: its own entry and its
+// ancestors', and, where there are few, its children's and its facts.
+func (r *Reader) ReadAround(id string) {
+	readAll := func(relation string) {
+		if ids, _ := r.Read([]string{relation, id}); ids != nil {
+			ids.(*ast.Array).Foreach(func(id *ast.Term) { r.Read([]string{"sessions", string(id.Value.(ast.String))}) })
+		}
+	}
+	r.Read([]string{"sessions", id})
+	readAll("ancestors")
+	if r.view.hasFew(sessionTable, byParent, id) {
+		readAll("children")
+	}
+	if r.view.hasFew(rowTable, byOwner, id, string(r.set.scope.Facts)) {
+		r.Read([]string{"facts", id})
+	}
+}
+
+func (v *View) hasFew(table, index string, args ...any) bool {
+	iterator, err := v.txn.Get(table, index, args...)
+	must(err)
+	for range few + 1 {
+		if iterator.Next() == nil {
+			return true
+		}
+	}
+	return false
+}
