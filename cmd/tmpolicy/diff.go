@@ -1,0 +1,65 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/inspect"
+	"github.com/tmpolicy/tmpolicy/rules"
+)
+
+func init() {
+	var (
+		options logOptions
+		scope   = inspect.Scope{Layer: engine.ProjectLayer}
+		asOrg   bool
+	)
+	cmd := &cobra.Command{
+		Use:     "diff DIR",
+		GroupID: policyGroup,
+		Short:   "Show what a policy would have decided otherwise",
+		Long: `Replays the decision log against the policy in DIR, and sums up what would change. It names
+each changed rule that it could not replay because the log lacks text, or a part of the graph.`,
+		Example: `  cp -r .tmpolicy next && $EDITOR next/data.yaml
+  tmpolicy diff next
+  tmpolicy diff next --policy .tmpolicy --since 7d --json`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			source, err := rules.ReadFolder(args[0])
+			if err != nil {
+				return err
+			}
+			candidate, err := rules.Compile(source)
+			if err == nil && scope.Dir != "" {
+				scope.Dir, err = filepath.Abs(scope.Dir)
+			}
+			if err != nil {
+				return err
+			}
+			if asOrg {
+				scope.Layer = engine.OrgLayer
+			}
+			diff, err := readLog(cmd, options, func(log *decisionlog.Reader) (inspect.Diff, error) {
+				return inspect.Compare(cmd.Context(), log, candidate, scope)
+			})
+			switch {
+			case err != nil:
+				return err
+			case options.asJSON:
+				return printJSON(cmd.OutOrStdout(), diff)
+			case diff.Decisions == 0:
+				cmd.PrintErrln("tmpolicy: the log has no decisions to replay")
+			default:
+				printerFor(cmd).Diff(diff)
+			}
+			return nil
+		},
+	}
+	options.addTo(cmd, "print the changes and gaps as an object")
+	cmd.Flags().StringVar(&scope.Dir, "policy", "", "replay only the decisions that the policy in this `DIR` made")
+	cmd.Flags().BoolVar(&asOrg, "org", false, "compare with the organisation's policy, not the project's")
+	root.AddCommand(cmd)
+}
