@@ -95,6 +95,9 @@ func (h Hooks) Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 	if err := call.Decode(&turn.Payload); err != nil {
 		return nil, err
 	}
+	if call.Remote {
+		turn.Transcript = ""
+	}
 	call.Workspace = cmp.Or(turn.Cwd, call.Workspace)
 	lead := call.Session(turn.SessionID)
 	if turn.Session = lead; turn.AgentID != "" {

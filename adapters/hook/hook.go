@@ -16,7 +16,7 @@ import (
 )
 
 // Lead is the name of a lead agent that its host leaves unnamed.
-const Lead = "main"
+const Lead = dialect.Lead
 
 // Call is one run of a host's hook.
 type Call struct {
@@ -29,6 +29,8 @@ type Call struct {
 	Workspace, Policy string
 	// Proxied says that the host's requests go through the proxy.
 	Proxied bool
+	// Remote says that the host runs on another machine, so no file that the payload names may be opened.
+	Remote bool
 }
 
 // Handler translates a hook into events, and their decisions into the host's reply. Nil is no opinion.
@@ -99,7 +101,7 @@ func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
 		return nil, err
 	}
 	gate := decision.Gate
-	return s.call.Dialect.Gate(gate.Effect, fmt.Sprintf("%s (rule %s)", gate.Reason, gate.Rule)), nil
+	return s.call.Dialect.Gate(gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))), nil
 }
 
 // Hosts cut a hook's text, or move it to a file, at about 10,000 characters.

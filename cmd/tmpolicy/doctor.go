@@ -34,7 +34,10 @@ It starts the daemon, as a hook would. The exit status is 1 when a check fails.`
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := &doctor{out: cmd.OutOrStdout(), palette: terminal.PaletteFor(cmd.OutOrStdout())}
 			d.checkClient()
-			d.checkPolicy(policy, d.checkDaemon())
+			inForce := d.checkDaemon()
+			d.checkService()
+			d.checkOrg(inForce)
+			d.checkPolicy(policy, inForce)
 			for _, name := range dialect.Names() {
 				d.checkHost(name)
 			}
@@ -114,7 +117,7 @@ func (d *doctor) checkPolicy(given string, inForce []engine.PolicyStatus) {
 		d.report(findingFail, "policy", "%v", err)
 	case status.Error != "":
 		meanwhile := "until it loads, the last policy that did stays in force; without one, every tool call is denied"
-		if i := slices.IndexFunc(inForce, func(p engine.PolicyStatus) bool { return p.Dir == status.Dir }); i >= 0 && inForce[i].Revision != "" {
+		if i := slices.IndexFunc(inForce, func(p engine.PolicyStatus) bool { return p.Layer == "" && p.Dir == status.Dir }); i >= 0 && inForce[i].Revision != "" {
 			meanwhile = fmt.Sprintf("until it loads, revision %.12s stays in force", inForce[i].Revision)
 		}
 		d.report(findingFail, "policy", "%s\n%s", status.Error, meanwhile)

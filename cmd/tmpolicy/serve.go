@@ -12,6 +12,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/daemon"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/org/site"
 )
 
 func init() {
@@ -30,6 +31,9 @@ run it by hand to watch its log, or to serve other clients over TCP.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if config.Home, err = home.Find(); err != nil {
+				return err
+			}
+			if config.Org, err = site.Named(config.Org.Dir, config.Org.Config); err != nil {
 				return err
 			}
 			if !config.OnDemand {
@@ -51,6 +55,8 @@ run it by hand to watch its log, or to serve other clients over TCP.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Policy, "policy", "", "the policy `DIR` for clients that name none")
+	flags.StringVar(&config.Org.Dir, "org", "", orgUsage)
+	flags.StringVar(&config.Org.Config, "config", "", "OPA's configuration `FILE`, for bundles, status and decision logs (default: opa.yaml in the --org folder)")
 	flags.StringVar(&config.Listen, "listen", "", "also serve on this `ADDR`: host:port, which needs TMPOLICY_TOKEN, or a socket's path")
 	flags.StringVar(&config.Proxy, "proxy", "", "serve the model proxy on this `ADDR`: host:port, or :port for loopback")
 	flags.StringVar(&config.Upstream, "upstream", "", "the `URL` of the provider that --proxy forwards to")

@@ -47,6 +47,12 @@ func init() {
 
 // loadSessions reads the journal itself when there is no daemon, rather than leave one running.
 func loadSessions(ctx context.Context) (sessions []engine.Session, err error) {
+	if remote, err := client.FindRemote(); remote != nil {
+		if err != nil {
+			return nil, err
+		}
+		return remoteSessions(ctx, remote)
+	}
 	if err := askDaemon("GET", "/v1/sessions", &sessions); !errors.Is(err, client.ErrNoDaemon) {
 		return sessions, err
 	}

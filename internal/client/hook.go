@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/org/site"
 )
 
 // HookDeadline is how long a hook waits. It is well under the hosts' own timeouts, after which they let the call through.
@@ -66,17 +66,22 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 	daemon, homeErr := New(HookDeadline)
 	payload, readErr := readPayload(stdin, daemon.Deadline)
 	workspace, err := filepath.Abs(cmp.Or(gjson.GetBytes(payload, "cwd").Str, "."))
-	if err == nil {
+	remote, remoteErr := FindRemote()
+	if err == nil && remote == nil {
 		h.policy, err = home.Policy("", workspace)
 	}
-	if err := cmp.Or(homeErr, readErr, err); err != nil {
+	if err := cmp.Or(homeErr, readErr, remoteErr, err); err != nil {
 		return nil, err
 	}
 	if h.isCopilotInDisguise(payload) {
 		return h.dialect.Silence(h.name), nil
 	}
+	if remote != nil {
+		return h.answerRemotely(daemon, remote, workspace, payload)
+	}
+	payload = h.nameCopilotLead(payload)
 	query := url.Values{"workspace": {workspace}, "policy": {h.policy}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
-	reply, err = daemon.DoOrStart("POST", "/v1/hooks/"+h.dialect.Name+"/"+url.PathEscape(h.name)+"?"+query, payload)
+	reply, err = daemon.DoOrStart("POST", h.path()+"?"+query, payload)
 	if h.name == "locate" {
 		return h.place(daemon, query)
 	}
@@ -118,13 +123,7 @@ func readPayload(stdin io.Reader, deadline time.Time) ([]byte, error) {
 	}
 }
 
-// failsOpen reads `on_failure` here, since it matters just when there is no daemon to ask.
 func failsOpen(policy string) bool {
-	var data struct {
-		Config struct {
-			OnFailure string `yaml:"on_failure"`
-		}
-	}
-	text, err := os.ReadFile(filepath.Join(policy, "data.yaml"))
-	return policy != "" && err == nil && yaml.Unmarshal(text, &data) == nil && data.Config.OnFailure == "open"
+	dir, err := home.Find()
+	return err == nil && site.FailsOpen(dir, policy)
 }

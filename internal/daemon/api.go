@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -25,10 +26,12 @@ import (
 // How long a client may take to send a body.
 const bodyTime = 30 * time.Second
 
-// Health is the answer of /healthz. Only local clients get more than Status.
+// Health is the answer of /healthz. Only local clients get more than Status and Org.
 type Health struct {
 	// Status is "ok", or "degraded" while a policy folder does not load.
-	Status   string                `json:"status"`
+	Status string `json:"status"`
+	// Org is the revision of the organisation's policy, or "none" while it has none in force.
+	Org      string                `json:"org,omitempty"`
 	PID      int                   `json:"pid,omitzero"`
 	OnDemand bool                  `json:"on_demand,omitzero"`
 	Policies []engine.PolicyStatus `json:"policies,omitempty"`
@@ -126,7 +129,7 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	query := r.URL.Query()
 	call := hook.Call{Engine: a.engine, Name: r.PathValue("hook"), Payload: body, Workspace: query.Get("workspace"), Proxied: query.Get("proxy") != ""}
-	if a.local {
+	if call.Remote = !a.local; a.local {
 		call.Policy = query.Get("policy")
 	}
 	reply, err := adapters.Handle(a.engine.Begin(r.Context()), r.PathValue("host"), call)
@@ -144,6 +147,9 @@ func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
 	for _, policy := range policies {
 		if policy.Error != "" {
 			health.Status = "degraded"
+		}
+		if policy.Layer == engine.OrgLayer {
+			health.Org = cmp.Or(policy.Revision, "none")
 		}
 	}
 	if a.local {

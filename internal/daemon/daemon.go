@@ -19,6 +19,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/org/site"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	Home home.Home
 	// Policy is the folder for clients that name none.
 	Policy string
+	// Org is where the organisation's policy comes from.
+	Org site.Site
 	// Listen is an address to serve on besides the socket in Home: host:port, or another socket's path.
 	Listen string
 	// Token is what clients on TCP must present.
@@ -103,6 +106,9 @@ func Run(ctx context.Context, config Config) (err error) {
 		defer d.log.Close()
 		options.OnDecision, options.OnCount = d.log.Decided, d.log.Counted
 	}
+	layer := d.addOrg(&options)
+	defer layer.Close()
+	go layer.Status() // so that a bundle is on its way before the first event
 	if options.Journal, err = d.openShared(ctx); err != nil {
 		return err
 	}

@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/state"
+	"github.com/tmpolicy/tmpolicy/state/jetstream"
+)
+
+// serviceHeader marks the answers of a daemon on TCP, and gives the version of its API.
+const serviceHeader = "Tmpolicy-Api"
+
+// openShared returns the journal that replicas share, or nil for the embedded one.
+func (d *daemon) openShared(ctx context.Context) (state.Journal, error) {
+	if d.State.URLs == "" {
+		return nil, nil
+	}
+	d.State.Logger = d.Logger
+	var err error
+	if d.shared, err = jetstream.Open(ctx, d.State); err != nil {
+		return nil, err
+	}
+	return d.shared, nil
+}
+
+// outageGate is the answer to a tool call that the journal could not be asked about. Otherwise it is nil.
+func outageGate(err error) *rules.Gate {
+	if !errors.Is(err, state.ErrUnavailable) {
+		return nil
+	}
+	return &rules.Gate{Effect: rules.Deny, Rule: "journal", Reason: fmt.Sprintf("this call could not be checked: %v. Try again shortly.", err)}
+}
+
+var errUnready = errors.New("not ready")
+
+func (a api) ready(_ http.ResponseWriter, r *http.Request) (any, error) {
+	select {
+	case <-a.stopping:
+		return nil, fmt.Errorf("%w: shutting down", errUnready)
+	default:
+	}
+	for _, policy := range a.engine.Policies() {
+		if policy.Revision == "" && (policy.Layer == engine.OrgLayer || policy.Dir == a.Policy) {
+			return nil, fmt.Errorf("%w: no policy is in force; the daemon's log says why", errUnready)
+		}
+	}
+	if a.shared != nil {
+		if err := a.shared.Ping(r.Context()); err != nil {
+			return nil, fmt.Errorf("%w: %w", errUnready, err)
+		}
+	}
+	return Health{Status: "ready"}, nil
+}
+
+// drain goes on serving while load balancers notice that the daemon is not ready.
+func (d *daemon) drain(servers []*http.Server) {
+	if d.Drain <= 0 {
+		return
+	}
+	d.Logger.Info("draining", "for", d.Drain)
+	for _, server := range servers {
+		server.SetKeepAlivesEnabled(false)
+	}
+	time.Sleep(d.Drain)
+}
+
+func (d *daemon) listenTCP() (net.Listener, error) {
+	address := LoopbackByDefault(d.Listen)
+	if d.TLSCert == "" {
+		if host, _, err := net.SplitHostPort(address); err == nil && !client.IsLoopback(host) {
+			d.Logger.Warn("serving in clear text; use --tls-cert and --tls-key unless a proxy in front does TLS")
+		}
+		return net.Listen("tcp", address)
+	}
+	pair := &keyPair{certFile: d.TLSCert, keyFile: d.TLSKey}
+	if _, err := pair.get(nil); err != nil {
+		return nil, fmt.Errorf("loading --tls-cert and --tls-key: %w", err)
+	}
+	return tls.Listen("tcp", address, &tls.Config{GetCertificate: pair.get})
+}
+
+// keyPair rereads a certificate now and then, so that renewing it takes no restart.
+type keyPair struct {
+	certFile, keyFile string
+
+	mu      sync.Mutex
+	current *tls.Certificate
+	read    time.Time
+}
+
+func (p *keyPair) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.read) > time.Minute {
+		p.read = time.Now()
+		// The two files are not renewed at the same instant, so the last good pair stays.
+		if loaded, err := tls.LoadX509KeyPair(p.certFile, p.keyFile); err == nil {
+			p.current = &loaded
+		} else if p.current == nil {
+			return nil, err
+		}
+	}
+	return p.current, nil
+}

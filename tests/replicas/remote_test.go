@@ -1,0 +1,141 @@
+package replicas_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// certificate writes out the one that httptest has for 127.0.0.1.
+func certificate(t *testing.T) (certFile, keyFile string) {
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
+	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	return certFile, keyFile
+}
+
+// laptop runs the programs as a developer would.
+type laptop struct {
+	t   *testing.T
+	env []string
+}
+
+func (l laptop) with(env ...string) laptop {
+	return laptop{l.t, slices.Concat(l.env, env)}
+}
+
+func (l laptop) run(stdin, program string, args ...string) string {
+	l.t.Helper()
+	command := exec.Command(filepath.Join(bin, program), args...)
+	var stderr strings.Builder
+	command.Dir, command.Env, command.Stdin, command.Stderr = bin, l.env, strings.NewReader(stdin), &stderr
+	output, err := command.Output()
+	if err != nil {
+		l.t.Fatalf("%s: %v\n%s%s", args, err, output, &stderr)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (l laptop) use(tool string) string {
+	l.t.Helper()
+	return l.run(`{"session_id":"s","cwd":"/w","tool_name":"`+tool+`","tool_input":{}}`, "tmpolicy-hook", "claude-code", "PreToolUse")
+}
+
+// isRefused checks that a call which the policy allows is denied, and why.
+func (l laptop) isRefused(cause string) {
+	l.t.Helper()
+	if reply := l.use("Read"); !strings.Contains(reply, `"permissionDecision":"deny"`) || !strings.Contains(reply, cause) {
+		l.t.Errorf("got %s, want a denial with %q", reply, cause)
+	}
+}
+
+func TestHooksReachAServiceOverTLS(t *testing.T) {
+	t.Parallel()
+	cert, key := certificate(t)
+	policy := policyOf(t, `config: {roles: {"*": {permission: {webfetch: deny}}}}`, "")
+	service := launch(t, append(onNewStream(policy), "--tls-cert", cert, "--tls-key", key)...).await()
+	local := laptop{t, []string{"HOME=" + t.TempDir(), "TMPOLICY_HOME=" + t.TempDir(), "TMPOLICY_POLICY=" + policyOf(t, "config: {on_failure: open}", "")}}
+	defer local.run("", "tmpolicy", "stop")
+	remote := local.with("TMPOLICY_URL=https://"+service.address+"/", "TMPOLICY_TOKEN="+token, "TMPOLICY_CA="+cert)
+	equal(t, local.run("", "tmpolicy", "sessions"), "")
+
+	eventually(t, "the local daemon is up", func() bool { return remote.use("Read") == "{}" })
+	if reply := remote.use("WebFetch"); !strings.Contains(reply, `"deny"`) || !strings.Contains(reply, "tool_removal") {
+		t.Error(reply)
+	}
+	equal(t, remote.run("", "tmpolicy", "sessions"), "main  running  s  claude-code /w")
+	equal(t, local.run("", "tmpolicy", "sessions"), "")
+	equal(t, remote.run("{}", "tmpolicy-hook", "opencode", "locate"), `{"place":{"socket":"","query":"","fails_open":false}}`)
+
+	if report := remote.run("", "tmpolicy", "doctor"); !strings.Contains(report, service.address+" decides") {
+		t.Error(report)
+	}
+
+	governed := launch(t, "--org", policy).await()
+	remote.with(governed.Env...).isRefused("this machine has an organisation's policy")
+	remote.with("TMPOLICY_TOKEN=wrong").isRefused("TMPOLICY_TOKEN as a bearer token")
+	remote.with("TMPOLICY_TOKEN=").isRefused("TMPOLICY_URL needs TMPOLICY_TOKEN")
+	remote.with("TMPOLICY_CA=").isRefused("certificate")
+	remote.with("TMPOLICY_CA=" + key).isRefused("holds no PEM certificate")
+
+	portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<h1>Sign in</h1>") }))
+	defer portal.Close()
+	remote.with("TMPOLICY_URL=" + portal.URL).isRefused("the answer is not tmpolicy's")
+
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer func() { _ = silent.Close() }()
+	remote.with("TMPOLICY_URL=https://" + silent.Addr().String()).isRefused("in time")
+
+	service.kill()
+	remote.isRefused("the policy service at https://" + service.address)
+	if reply := remote.run("{}", "tmpolicy-hook", "opencode", "session.context"); !strings.HasPrefix(reply, `{"error":"the policy service at`) {
+		t.Error(reply)
+	}
+}
+
+func TestAServiceOpensNoFileThatAClientNames(t *testing.T) {
+	service, dir := launch(t).await(), t.TempDir()
+	hook := func(name, fields string) {
+		payload := fmt.Sprintf(`{"session_id":"lead","transcript_path":%q,%s}`, filepath.Join(dir, "lead.jsonl"), fields)
+		equal(t, passed(service.ask("POST", "/v1/hooks/claude-code/"+name, []byte(payload))), true)
+	}
+	const spawning = `"tool_name":"Agent","tool_input":{"subagent_type":"worker","prompt":"do %s"},"tool_use_id":"%[1]s"`
+	hook("PreToolUse", fmt.Sprintf(spawning, "first"))
+	hook("PreToolUse", fmt.Sprintf(spawning, "second"))
+	hook("SubagentStart", `"agent_id":"child","agent_type":"worker"`)
+	must(t, os.MkdirAll(filepath.Join(dir, "lead", "subagents"), 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "lead", "subagents", "agent-child.meta.json"), []byte(`{"toolUseId":"second"}`), 0o600))
+	hook("PreToolUse", `"agent_id":"child","agent_type":"worker","tool_name":"Read","tool_input":{}`)
+	equal(t, fmt.Sprint(service.sessions()[1].Aliases), "[sub_lead_first]") // the guess that the file would have put right
+}
+
+func TestWhatMustStayLightDoes(t *testing.T) {
+	for program, heavy := range map[string][]string{
+		"../../cmd/tmpolicy-hook": {"crypto/tls", "net/http"},
+		"../../engine":            {"github.com/nats-io/nats.go"},
+		"../../cmd/tmpolicy":      {"github.com/nats-io/nats-server/v2/server"},
+	} {
+		output, err := exec.Command("go", "list", "-deps", program).Output()
+		must(t, err)
+		for _, linked := range strings.Fields(string(output)) {
+			if slices.Contains(heavy, linked) {
+				t.Errorf("%s links %s", program, linked)
+			}
+		}
+	}
+}
