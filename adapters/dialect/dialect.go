@@ -10,6 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// Lead is the name of a lead agent that its host leaves unnamed.
+const Lead = "main"
+
 // Dialect is how one host's hooks are answered.
 type Dialect struct {
 	Name string

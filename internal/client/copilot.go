@@ -1,0 +1,57 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+)
+
+// nameCopilotLead adds the agent that the user chose to a lead's prompt. No hook names it, and
+// the file that does is found through the host's environment, which only the client has.
+func (h *hookRun) nameCopilotLead(payload []byte) []byte {
+	if h.dialect.Name != dialect.Copilot.Name || h.name != "userPromptSubmitted" {
+		return payload
+	}
+	fields := gjson.GetManyBytes(payload, "sessionId", "agentId", "agentType")
+	if !filepath.IsLocal(fields[0].Str) || fields[1].Exists() || fields[2].Exists() || payload[0] != '{' {
+		return payload
+	}
+	userHome, _ := os.UserHomeDir() // without it there is no file, and the lead keeps its name
+	dir := cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(userHome, ".copilot"))
+	agent := selectedAgent(filepath.Join(dir, "session-state", fields[0].Str, "events.jsonl"))
+	if agent == "" {
+		return payload
+	}
+	return slices.Concat(gjson.AppendJSONString([]byte(`{"agentType":`), agent), []byte(","), payload[1:])
+}
+
+// selectedAgent returns the last choice in a session's events, or "" when there was none.
+func selectedAgent(events string) (agent string) {
+	file, err := os.Open(events)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxPayloadBytes)
+	for lines.Scan() {
+		line := lines.Bytes()
+		if !bytes.Contains(line, []byte(`selected"`)) || gjson.GetBytes(line, "agentId").Exists() {
+			continue
+		}
+		switch gjson.GetBytes(line, "type").Str {
+		case "subagent.selected":
+			agent = gjson.GetBytes(line, "data.agentName").Str
+		case "subagent.deselected":
+			agent = dialect.Lead
+		}
+	}
+	return agent
+}
