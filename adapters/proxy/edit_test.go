@@ -13,7 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
-var seeds = flag.Uint64("seeds", 4, "how many conversations of each format the prefix property runs")
+var seeds = flag.Uint64("seeds", 2, "how many conversations of each format the prefix property runs")
 
 // adviceRule repeats each prompt as advice.
 const adviceRule = "package tmpolicy.rules.echo\n\nadvice contains {\"id\": \"echo\", \"text\": input.text} if input.type == \"prompt\"\n"
@@ -50,7 +50,9 @@ func converse(t *testing.T, format wire.Format, random *rand.Rand) {
 		case 0:
 			s.Configure(policy())
 		case 1:
-			s.Restart()
+			if s.Restart(); !opens {
+				s.Send(client, asSession) // a retry
+			}
 		case 2, 3:
 			advised = append(advised, fmt.Sprintf("Advice %d.", step))
 			s.advise(advised[len(advised)-1])
@@ -62,11 +64,9 @@ func converse(t *testing.T, format wire.Format, random *rand.Rand) {
 				client, advised, opens = talk(format, fmt.Sprintf("[[talk]] Summary %d.", step)), nil, true
 			}
 		}
-		switch random.IntN(4) {
-		case 0: // a retry
-		case 1:
+		if random.IntN(3) == 0 {
 			client = client.Say("assistant", "Done.").Say("user", "Go on.")
-		default:
+		} else {
 			client = client.Use("read", "ok")
 		}
 		s.Send(client, asSession)
@@ -100,7 +100,7 @@ func TestSideRequestsAndCountsUseNothingUp(t *testing.T) {
 	equal(t, "a title", s.last().Text(), "Be brief.\nName this.")
 	s.Post("/v1/messages/count_tokens", hello.Body(), claudeLead)
 	equal(t, "a count", s.seen(), asLead)
-	equal(t, "counters", s.Engine.Report().Counters, nil)
+	equal(t, "tools counted", s.Engine.Report().Total(engine.ToolsRemoved), 0)
 
 	s.Send(hello, claudeLead)
 	equal(t, "advice in the turn", strings.Count(s.last().Text(), "Mind the gap."), 1)

@@ -18,7 +18,6 @@ func copilotUpstream(*run) (url, whyNot string, err error) {
 func wireCopilot(r *run) error {
 	if r.proxy != nil {
 		r.setenv(copilotBaseURL, r.proxy.url())
-		r.setenv("COPILOT_PROVIDER_TRANSPORT", "http")
 	}
 	if r.hooks == nil {
 		return nil

@@ -87,15 +87,19 @@ func Run(ctx context.Context, options Options) (status int, err error) {
 		return 0, err
 	}
 
-	r.setenv(client.ProxyVariable, "") // this may be a run within a run
 	var lost <-chan error
-	if upstream != "" {
+	switch outer := os.Getenv(client.ProxyVariable); {
+	case upstream == "":
+		r.setenv(client.ProxyVariable, "")
+	case outer != "" && strings.HasPrefix(upstream, outer+"/"):
+		// In a run within a run, a second proxy would add everything again.
+	default:
 		if r.proxy, err = takeLease(ctx, upstream, r.workspace, policy); err != nil {
 			return 0, fmt.Errorf("starting the proxy: %w", err)
 		}
 		defer r.proxy.end()
 		lost = r.proxy.lost
-		r.setenv(client.ProxyVariable, "1")
+		r.setenv(client.ProxyVariable, r.proxy.origin())
 		r.keepLoopbackDirect()
 	}
 	if r.dir, err = os.MkdirTemp("", "tmpolicy-run-"); err != nil {
