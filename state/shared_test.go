@@ -3,8 +3,8 @@ package state_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -166,30 +166,50 @@ func TestAReplicaForgetsIdleTreesAndHistoryTakesNoRoom(t *testing.T) {
 	expect(t, info.Config.Replicas, 3)
 }
 
-// dropAcks passes a connection on to a node, and while told to, hangs up instead of passing an acknowledgement back.
-func dropAcks(t *testing.T, drop *atomic.Bool) (address string) {
+// A filter returns what to pass on of some bytes, and whether to hang up then.
+type filter func(data []byte) (passed []byte, hangUp bool)
+
+// tamper returns the URL of a way to a node that goes through a filter, in both directions.
+func tamper(t *testing.T, through filter) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	pass := func(client, node net.Conn) {
-		defer func() { _, _ = client.Close(), node.Close() }()
-		go func() { _, _ = io.Copy(node, client) }()
+	pass := func(from, to net.Conn) {
+		defer func() { _, _ = from.Close(), to.Close() }()
 		for buffer := make([]byte, 1<<16); ; {
-			n, err := node.Read(buffer)
-			if err != nil || bytes.Contains(buffer[:n], []byte(`{"stream":`)) && drop.CompareAndSwap(true, false) {
+			n, readErr := from.Read(buffer)
+			passed, hangUp := through(buffer[:n])
+			if _, err := to.Write(passed); err != nil || readErr != nil || hangUp {
 				return
 			}
-			_, _ = client.Write(buffer[:n])
 		}
 	}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
 			if node, err := net.Dial("tcp", running.Addresses[0]); err == nil {
 				go pass(client, node)
+				go pass(node, client)
 			}
 		}
 	}()
-	return listener.Addr().String()
+	return natstest.URL(listener.Addr().String())
+}
+
+func TestAMergeThatIsCutShortChangesNothing(t *testing.T) {
+	t.Parallel()
+	options := newStream(t)
+	other := storeWith(t, openStream(t, options), addRoot("top"), addRoot("a"), addChild("b", "a"))
+	var cut atomic.Bool
+	options.Timeout, options.URLs = 3*time.Second, tamper(t, func(data []byte) ([]byte, bool) {
+		sent, _, commits := bytes.Cut(data, []byte("Nats-Batch-Commit"))
+		cut.CompareAndSwap(false, commits)
+		return sent, commits
+	})
+	err := state.New(openStream(t, options)).Update(t.Context(), link("a", "top"))
+	expect(t, [2]bool{errors.Is(err, state.ErrUnavailable), cut.Load()}, [2]bool{true, true})
+	expect(t, graphOf(t, other), "a/a a/b top/top")
+	must(t, other.Update(t.Context(), link("a", "top")))
+	expect(t, graphOf(t, other), "top/top top/a top/b")
 }
 
 // unacknowledged loses the acknowledgement of each write.
@@ -206,7 +226,12 @@ func (u unacknowledged) Append(ctx context.Context, records []state.Record, basi
 func TestAWriteWhoseAcknowledgementIsLostCountsOnce(t *testing.T) {
 	options, drop := newStream(t), &atomic.Bool{}
 	other := storeWith(t, openStream(t, options), addRoot("a"))
-	options.URLs = natstest.URL(dropAcks(t, drop))
+	options.URLs = tamper(t, func(data []byte) ([]byte, bool) {
+		if bytes.Contains(data, []byte(`{"stream":`)) && drop.CompareAndSwap(true, false) {
+			return nil, true
+		}
+		return data, false
+	})
 	store := state.New(unacknowledged{openStream(t, options), drop})
 	for _, c := range []struct {
 		change func(*state.Tx) error
