@@ -30,15 +30,17 @@ type Request struct {
 
 // Begin records a call, and opens or reopens its child. It returns the child, or nil.
 func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) (*state.Session, error) {
-	if open := state.Calls.Get(&tx.View, caller, request.Call); open != nil && open.Digest == request.Digest {
+	open := state.Calls.Get(&tx.View, caller, request.Call)
+	unofficial := request.Child.Unofficial
+	switch {
+	case unofficial && (request.Kind != Spawn || open != nil && !open.Unofficial):
+		return nil, nil
+	case open != nil && open.Digest == request.Digest && open.Unofficial == unofficial:
 		return childOf(&tx.View, open), nil
 	}
 	call := &state.Call{
 		ID: cmp.Or(request.Call, freeCallID(tx, caller, request.Digest)), Kind: request.Kind, At: now,
-		Digest: request.Digest, Background: request.Child.Background, Target: request.Target, Unofficial: request.Child.Unofficial,
-	}
-	if call.Unofficial && request.Kind != Spawn {
-		return nil, nil
+		Digest: request.Digest, Background: request.Child.Background, Target: request.Target, Unofficial: unofficial,
 	}
 	var child *state.Session
 	if request.Kind != Spawn {
@@ -51,7 +53,11 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 		if request.Kind == Spawn {
 			spawn.Name = cmp.Or(request.Target, spawn.Name)
 		}
-		spawn.ID, spawn.Parent = childID(tx, caller.ID, cmp.Or(spawn.Name, call.ID), call.ID), caller.ID
+		key := cmp.Or(spawn.Name, call.ID)
+		if unofficial {
+			key = call.ID // with a name of its choosing, a project could take a later child's id
+		}
+		spawn.ID, spawn.Parent = childID(tx, caller.ID, key, call.ID), caller.ID
 		spawn.Call, spawn.At = call.ID, now
 		var err error
 		if child, err = openUnnamed(tx, &spawn); err != nil {
@@ -71,9 +77,17 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 func openUnnamed(tx *state.Tx, spawn *state.Spawn) (*state.Session, error) {
 	parent := tx.Session(spawn.Parent)
 	return tx.Link(&state.Session{
-		ID: spawn.ID, Agent: spawn.Agent, Status: state.Running, Spawn: spawn,
+		ID: spawn.ID, Agent: officialAgent(spawn), Status: state.Running, Spawn: spawn,
 		Host: parent.Host, Workspace: parent.Workspace, Created: spawn.At,
 	}, parent)
+}
+
+// officialAgent keeps a project from choosing the role that the organisation's rules see.
+func officialAgent(spawn *state.Spawn) string {
+	if spawn.Unofficial {
+		return ""
+	}
+	return spawn.Agent
 }
 
 func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
@@ -86,13 +100,17 @@ func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
 
 // OldestCall returns the id of the first open call with a digest, or "". It pairs a result
 // with its call on a host that gives no ids. Any call fits an empty digest.
-func OldestCall(view *state.View, caller *state.Session, digest string) string {
+func OldestCall(view *state.View, caller *state.Session, digest string) (id string) {
 	for _, call := range openCalls(view, caller) {
-		if digest == "" || call.Digest == digest {
+		if digest != "" && call.Digest != digest {
+			continue
+		}
+		if !call.Unofficial {
 			return call.ID
 		}
+		id = cmp.Or(id, call.ID)
 	}
-	return ""
+	return id
 }
 
 func openCalls(view *state.View, caller *state.Session) []*state.Call {
@@ -128,12 +146,17 @@ type Result struct {
 func Settle(tx *state.Tx, caller *state.Session, result Result, now time.Time) (*state.Session, error) {
 	call := state.Calls.Get(&tx.View, caller, result.Call)
 	state.Calls.Delete(tx, caller, result.Call)
-	if result.Unofficial {
+	switch unofficialCall := call != nil && call.Unofficial; {
+	case unofficialCall && result.Unofficial:
 		child := childOf(&tx.View, call)
 		if child != nil && child.Unofficial() {
 			End(tx, child, result.Status, now)
 		}
 		return child, nil
+	case unofficialCall:
+		call = nil
+	case result.Unofficial:
+		result = Result{}
 	}
 	child, err := childAnswering(tx, caller, call, result, now)
 	if err != nil {

@@ -56,6 +56,9 @@ func Find(view *state.View, caller *state.Session, reference string) *state.Sess
 		return nil
 	}
 	byID := view.Session(reference)
+	if byID != nil && (byID.Unofficial() || reference != byID.ID && reference != byID.Official().Alias()) {
+		byID = nil
+	}
 	if byID != nil && byID.Parent == caller.ID {
 		return byID
 	}

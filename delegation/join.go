@@ -32,7 +32,7 @@ func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*
 		return s.Unofficial() && s.Status == state.Running && s.Spawn.Fits(session.Agent)
 	})
 	switch {
-	case len(options) == 0 && !anywhere && session.Agent != "" && unofficial >= 0:
+	case len(options) == 0 && !anywhere && unofficial >= 0:
 		return confirm(tx, session, among[unofficial]) // the host has said all that the organisation relies on
 	case len(options) == 0:
 		session = session.Clone()
@@ -80,7 +80,7 @@ func pool(tx *state.Tx, among, options []*state.Session) {
 // ConfirmCall records the host's word that a session is the child of one of its parent's open calls.
 func ConfirmCall(tx *state.Tx, session, parent *state.Session, callID string) (*state.Session, error) {
 	call := state.Calls.Get(&tx.View, parent, callID)
-	if holder := childOf(&tx.View, call); holder != nil && call.Opened {
+	if holder := childOf(&tx.View, call); holder != nil && call.Opened && !call.Unofficial {
 		return confirm(tx, session, holder)
 	}
 	return session, nil
@@ -158,7 +158,7 @@ func confirm(tx *state.Tx, session, holder *state.Session) (*state.Session, erro
 	}
 	for _, certain := range mates {
 		certain = certain.Clone()
-		certain.Agent, certain.Spawn.Pool = cmp.Or(certain.Agent, certain.Spawn.Agent), ""
+		certain.Agent, certain.Spawn.Pool = cmp.Or(certain.Agent, officialAgent(certain.Spawn)), ""
 		if !certain.Unnamed() {
 			for _, fact := range certain.Spawn.Facts {
 				fact.Table.Put(tx, certain, fact.Key, &state.Fact{Value: fact.Value})
@@ -193,7 +193,7 @@ func attach(tx *state.Tx, session *state.Session, spawn *state.Spawn) (*state.Se
 	session = session.Clone()
 	session.Spawn, session.Stray = spawn, false
 	parent := session.Parent
-	if spawn != nil {
+	if spawn != nil && !spawn.Unofficial {
 		parent, session.Created = spawn.Parent, spawn.At
 	}
 	return tx.Link(session, tx.Session(parent))

@@ -38,6 +38,16 @@ func End(tx *state.Tx, session *state.Session, status state.Status, now time.Tim
 	}
 }
 
+// Delete forgets a session. A child that only a project's rule knows of must not keep its place.
+func Delete(tx *state.Tx, session *state.Session) {
+	for _, child := range tx.Children(session) {
+		if child.Unofficial() {
+			tx.Delete(child)
+		}
+	}
+	tx.Delete(session)
+}
+
 // Idle drops the calls of a session that has none in flight. It cancels the children that those
 // were waiting for, and those that never started.
 func Idle(tx *state.Tx, session *state.Session, now time.Time) {

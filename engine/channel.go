@@ -38,10 +38,14 @@ func (e *Engine) Collect(ctx context.Context, event Event, channel Channel) (del
 		}
 		talk := conversationOf(tx, session)
 		delivery = Delivery{Errors: decision.Errors, Agent: session.Agent}
-		if !channel.SkipNotes || talk.Edited {
-			delivery.Notes = talk.untold(decision.Notes, fits)
+		// The organisation has first call on the room, or a project's notes could crowd out its advice.
+		for _, isOrg := range []bool{true, false} {
+			due := func(text rules.Text) bool { return (text.Layer == OrgLayer) == isOrg && fits(text) }
+			if !channel.SkipNotes || talk.Edited {
+				delivery.Notes = append(delivery.Notes, talk.untold(decision.Notes, due)...)
+			}
+			delivery.Advice = append(delivery.Advice, takeAdvice(tx, session, due)...)
 		}
-		delivery.Advice = takeAdvice(tx, session, fits)
 		decision.Notes, decision.Advice = delivery.Notes, delivery.Advice
 		if delivery.Notes != nil {
 			state.Conversations.Put(tx, session, "", &talk.Conversation)

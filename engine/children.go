@@ -25,6 +25,9 @@ func (e *Engine) RunningChildren(ctx context.Context, id string) (children []Chi
 			if session.Status != state.Running {
 				continue
 			}
+			if !session.Unofficial() {
+				session = session.Official() // so that a project cannot have a real child ended by a name
+			}
 			child := Child{Session: describe(&tx.View, session)}
 			if session.Unnamed() && state.Calls.Get(&tx.View, parent, session.Spawn.Call) != nil {
 				child.Unanswered = session.Spawn.Call

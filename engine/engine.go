@@ -39,10 +39,14 @@ type Options struct {
 	Org rules.Provider
 	// Home is where the journal and the last good policies are kept. Without it, nothing is stored.
 	Home string
+	// Journal replaces the one in Home. Engines on a shared journal are replicas of each other. Close closes it.
+	Journal state.Journal
 	// Logger hears of policies that load or fail to. It is never given prompts or arguments.
 	Logger *slog.Logger
 	// OnDecision is called after each decision, on the caller's goroutine.
 	OnDecision func(*Trace)
+	// OnCount is called in the same way with what each call of Count added to the counters.
+	OnCount func(time.Time, []Counter)
 	// Now replaces time.Now.
 	Now func() time.Time
 }
@@ -54,7 +58,9 @@ type Engine struct {
 	folders   *lru.Cache[string, func() *rules.Folder]
 	verdicts  *otter.Cache[string, *evaluation]
 	toolLists *otter.Cache[string, *ast.Term]
-	counters  counters
+	counters  Totals
+	// overruns holds the project policies that are still running past their time.
+	overruns sync.Map
 }
 
 // New returns an engine. A policy that does not load is no error here: see PolicyStatus.
@@ -69,17 +75,18 @@ func New(options Options) (*Engine, error) {
 			return nil, err
 		}
 	}
-	var journal state.Journal
+	journal := options.Journal
 	if options.Home != "" {
 		if err := os.MkdirAll(options.Home, 0o700); err != nil {
 			return nil, err
 		}
+	}
+	if options.Home != "" && journal == nil {
 		if journal, err = sqlite.Open(filepath.Join(options.Home, "journal.db")); err != nil {
 			return nil, err
 		}
 	}
 	e := &Engine{options: options, store: state.New(journal)}
-	e.counters.totals, e.counters.offered = map[Label]int{}, map[string]bool{}
 	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
 	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
 	e.toolLists = newCache(toolListBytes, func(key string, _ *ast.Term) uint32 { return uint32(64 + len(key)) })
@@ -93,6 +100,12 @@ func newCache[V any](bytes uint64, weigh func(string, V) uint32) *otter.Cache[st
 // Close closes the journal.
 func (e *Engine) Close() error {
 	return e.store.Close()
+}
+
+// Begin returns a context for calls that answer one request. On a shared journal they see all that
+// was acknowledged before Begin, and share the round trips that make sure of it.
+func (e *Engine) Begin(ctx context.Context) context.Context {
+	return e.store.Begin(ctx)
 }
 
 // folder opens each policy folder once, however many callers want it at the same time.
@@ -158,8 +171,8 @@ func describePolicy(status *rules.Status, report PolicyStatus) PolicyStatus {
 	if status.Policy != nil {
 		report.Revision, report.Warnings = status.Policy.Revision, status.Policy.Warnings
 	}
-	if status.Err != nil {
-		report.Error = status.Err.Error()
+	if err := cmp.Or(status.Err, status.Stale); err != nil {
+		report.Error = err.Error()
 	}
 	return report
 }

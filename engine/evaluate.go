@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -36,6 +37,7 @@ type ruling struct {
 	status  *rules.Status
 	reads   *state.ReadSet
 	verdict *rules.Verdict
+	around  atomic.Pointer[state.ReadSet]
 }
 
 func (r *ruling) statusOrNil() *rules.Status {
@@ -75,7 +77,12 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *ev
 	}
 	input := inputOf(*s.event, s.structured, found)
 	current := &evaluation{setting: found, input: input}
-	if current.project, err = e.consult(ctx, project, input, found.scope); err != nil {
+	if org == nil {
+		current.project, err = e.consult(ctx, project, input, found.scope)
+	} else {
+		current.project, err = e.consultConfined(ctx, project, s.event, input, found.scope)
+	}
+	if err != nil {
 		return nil, err
 	}
 	current.verdict = current.project.withLoadError(s.event)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tmpolicy/tmpolicy/rules"
@@ -13,6 +14,17 @@ const (
 	OrgLayer     = "org"
 	ProjectLayer = "project"
 )
+
+// A host may ignore a hook's reply that is too long, and with it the organisation's gate.
+const maxProjectReason = 2000
+
+// RuleName names a rule for people, with its layer when there is more than one.
+func RuleName(rule, layer string) string {
+	if layer == "" {
+		return "rule " + rule
+	}
+	return layer + " rule " + rule
+}
 
 func (e *Engine) orgStatus() *rules.Status {
 	if e.options.Org == nil {
@@ -32,6 +44,10 @@ func factsOf(layer string) state.Table[state.Fact] {
 // apart, and this only ever adds, so nothing in a project can take anything away.
 func combine(org, project *rules.Verdict) *rules.Verdict {
 	org, project = stamped(org, OrgLayer), stamped(project, ProjectLayer)
+	if project.Gate != nil {
+		project.Gate.Reason = fmt.Sprintf("%.*s", maxProjectReason, project.Gate.Reason)
+		project.Gate.Rule = fmt.Sprintf("%.*s", maxProjectReason, project.Gate.Rule)
+	}
 	// Both layers have the built-in rules, which often say the same.
 	wording := func(text rules.Text) [2]string { return [2]string{text.ID, text.Text} }
 	gate := cmp.Or(org.Gate, project.Gate)

@@ -47,7 +47,7 @@ func (o observation) record() (setting, error) {
 	o.keepAlive(o.tx.Root(session))
 	found := settingOf(&o.tx.View, session, ev)
 	if ev.Type == SessionDeleted {
-		o.tx.Delete(o.tx.Session(session.ID))
+		delegation.Delete(o.tx, o.tx.Session(session.ID))
 	}
 	return found, nil
 }
@@ -159,11 +159,12 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 // keepAlive puts off a tree's expiry, by a little more than it must, so that few events write.
 func (o observation) keepAlive(root *state.Session) {
 	life := defaultIdleLife
-	if policy := o.engine.folder(root.Tree.Policy).Status().Policy; policy != nil {
-		life = policy.IdleLife
+	status := o.engine.orgStatus() // a project has no say then, or it could make the organisation forget
+	if status == nil {
+		status = o.engine.folder(root.Tree.Policy).Status()
 	}
-	if org := o.engine.orgStatus(); org != nil && org.Policy != nil {
-		life = max(life, org.Policy.IdleLife) // or a project could make the organisation forget
+	if status.Policy != nil {
+		life = status.Policy.IdleLife
 	}
 	slack := life / 100
 	if left := root.Tree.Expires.Sub(o.now); life <= left && left <= life+2*slack {
@@ -183,7 +184,7 @@ func settingOf(view *state.View, session *state.Session, ev *Event) setting {
 	switch {
 	case ev.Type == ToolCall:
 		open := state.Calls.Get(view, session, ev.Call)
-		found.repeated = open != nil && open.Digest == ev.callDigest()
+		found.repeated = open != nil && !open.Unofficial && open.Digest == ev.callDigest()
 	case ev.Type == ToolResult && ev.Call == "" && state.Calls.All(view, session) != nil:
 		digest := ""
 		if ev.Tool != "" {

@@ -15,8 +15,8 @@ type Clue struct {
 	Summarized bool
 }
 
-// Recognize returns the running sessions that a request may be from, by the surest clue that fits
-// any. It looks through the whole graph, so callers keep the answer.
+// Recognize returns the sessions that a request may be from: those with its opening, or else the
+// running ones with its brief. It looks through the whole graph, so callers keep the answer.
 func (e *Engine) Recognize(ctx context.Context, clue Clue) ([]string, error) {
 	sessions, view, err := e.store.Sessions(ctx)
 	if err != nil {
@@ -24,7 +24,7 @@ func (e *Engine) Recognize(ctx context.Context, clue Clue) ([]string, error) {
 	}
 	var opened, briefed []string
 	for _, session := range sessions {
-		if session.Host != clue.Host || session.Status != state.Running || session.Unnamed() {
+		if session.Host != clue.Host || session.Unnamed() {
 			continue
 		}
 		talk := state.Conversations.Get(view, session, "")
@@ -32,7 +32,7 @@ func (e *Engine) Recognize(ctx context.Context, clue Clue) ([]string, error) {
 			opened = append(opened, session.ID)
 		}
 		hasBrief := clue.Brief != "" && (session.Brief == clue.Brief || session.Spawn != nil && !session.Spawn.Unofficial && session.Spawn.Brief == clue.Brief)
-		if hasBrief && (!clue.Summarized || talk == nil || talk.Compacting != "") {
+		if hasBrief && session.Status == state.Running && (!clue.Summarized || talk == nil || talk.Compacting != "") {
 			briefed = append(briefed, session.ID)
 		}
 	}

@@ -57,6 +57,8 @@ type Status struct {
 	Policy *Policy
 	// Err says why the folder does not load as it stands.
 	Err error
+	// Stale says why a newer Policy could not be fetched. Unlike Err, it is no concern of each decision.
+	Stale error
 }
 
 // OpenFolder follows dir, or gives the built-in defaults if that is "". With a storeDir, the last
@@ -132,7 +134,7 @@ func (f *Folder) reload() {
 	var policy *Policy
 	if f.tried = nil; err == nil {
 		f.tried = &source
-		policy, err = Compile(source)
+		policy, err = compileSafely(source)
 	}
 	if err != nil {
 		f.keepLastGood(before, err)
@@ -146,6 +148,16 @@ func (f *Folder) reload() {
 		f.log.Error("cannot store the policy", "error", err)
 	}
 	f.status.Store(&Status{Policy: policy})
+}
+
+// compileSafely keeps one folder's text from ending the process that serves all the others.
+func compileSafely(source Source) (policy *Policy, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%s: internal error: %v", source.Dir, fault)
+		}
+	}()
+	return Compile(source)
 }
 
 func (f *Folder) read() (Source, error) {
@@ -167,7 +179,7 @@ func (f *Folder) keepLastGood(before *Status, cause error) {
 			f.log.Error("the stored policy does not load either", "error", err)
 		}
 	}
-	f.status.Store(&Status{policy, cause})
+	f.status.Store(&Status{Policy: policy, Err: cause})
 }
 
 type storedPolicy struct {

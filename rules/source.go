@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/internal/textfile"
 )
 
@@ -31,15 +34,14 @@ type Source struct {
 	Files map[string]string `json:"files"` // by slash-separated path below Dir
 }
 
-// ReadFolder reads the rules and data in dir, leaving out tests, hidden files and BuiltinDir.
+// ReadFolder reads the rules and data in dir, leaving out tests, hidden files, opa.yaml and BuiltinDir.
 func ReadFolder(dir string) (Source, error) {
 	return ReadFiles(dir, func(name string) bool { return isData(name) || isModule(name) })
 }
 
 // ReadFiles reads the wanted files in a policy folder, leaving out hidden ones and BuiltinDir.
 func ReadFiles(dir string, wanted func(name string) bool) (Source, error) {
-	// A Root follows links only as far as they stay inside the folder.
-	root, err := os.OpenRoot(dir)
+	root, err := home.OpenPolicy(dir)
 	if err != nil {
 		return Source{}, fmt.Errorf("reading the policy folder: %w", err)
 	}
@@ -53,7 +55,7 @@ func ReadFiles(dir string, wanted func(name string) bool) (Source, error) {
 		}
 		switch {
 		case err != nil:
-		case name != "." && (name == BuiltinDir || strings.HasPrefix(entry.Name(), ".")):
+		case name != "." && (name == BuiltinDir || name == home.OPAConfigName || strings.HasPrefix(entry.Name(), ".")):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -99,6 +101,17 @@ func isData(name string) bool {
 
 func (s Source) names() []string {
 	return slices.Sorted(maps.Keys(s.Files))
+}
+
+// Data returns the folder's data files, merged.
+func (s Source) Data() (map[string]any, error) {
+	data, problems := loadData(s)
+	if len(problems) > 0 {
+		return nil, problems.under(s.Dir)
+	}
+	plain, err := ast.JSON(data)
+	merged, _ := plain.(map[string]any)
+	return merged, err
 }
 
 // Revision is a short digest of the folder's content.

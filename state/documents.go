@@ -56,7 +56,7 @@ func (scope Scope) document(v *View, path []string) ast.Value {
 		return entries
 	}
 	session := v.Session(path[1])
-	if session == nil || !scope.sees(v, session) {
+	if session == nil || !scope.sees(v, session) || scope.isOrg() && path[1] != session.ID && path[1] != session.Official().Alias() {
 		return nil
 	}
 	if len(path) == 2 {
@@ -77,7 +77,7 @@ func (scope Scope) sees(v *View, session *Session) bool {
 		return true
 	}
 	root := v.Root(session)
-	return root.Workspace == scope.Workspace && root.Tree.Policy == scope.Policy
+	return root.Workspace == scope.Workspace && (scope.isOrg() || root.Tree.Policy == scope.Policy)
 }
 
 func idsOf(related func(*View, *Session) []*Session) func(Scope, *View, *Session, *string) ast.Value {
@@ -121,13 +121,15 @@ func (scope Scope) callDocument(call *Call) ast.Value {
 }
 
 func (v *View) sessionDocument(s *Session, forOrg bool) ast.Value {
-	if forOrg && s.Spawn != nil && s.Spawn.Unofficial {
-		s = s.Clone()
-		s.Spawn = nil
+	agent := s.Agent
+	if forOrg {
+		s = s.Official()
+	} else if s.Spawn != nil && s.Spawn.Unofficial {
+		agent = cmp.Or(agent, s.Spawn.Agent)
 	}
 	document := newFields().
 		text("id", s.ID).text("parent", s.Parent).text("root", s.Root).
-		text("agent", s.Agent).text("status", string(s.Status)).
+		text("agent", agent).text("status", string(s.Status)).
 		text("host", s.Host).text("workspace", s.Workspace).
 		flag("announced", s.Announced).flag("started", !s.Started.IsZero()).
 		put("depth", ast.InternedTerm(s.Depth))

@@ -86,6 +86,7 @@ type Conversation struct {
 type Removal struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
+	Layer  string `json:"layer,omitempty"`
 }
 
 // Placed is advice that the host knows nothing of, so it must be put back in every request.

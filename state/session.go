@@ -124,6 +124,16 @@ func (s *Session) Unofficial() bool {
 	return s.Unnamed() && s.Spawn.Unofficial && s.Started.IsZero()
 }
 
+// Official returns the session without what only a project's rule has said of it.
+func (s *Session) Official() *Session {
+	if s.Spawn == nil || !s.Spawn.Unofficial {
+		return s
+	}
+	s = s.Clone()
+	s.Spawn = nil
+	return s
+}
+
 // Alias returns the session's other id, or "".
 func (s *Session) Alias() string {
 	if s.Spawn == nil || s.Unnamed() {

@@ -16,7 +16,7 @@ ask contains {"reason": "changing the policy or the hook settings needs approval
 ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	input.type == "tool.call"
 	some command in input.commands
-	some pattern in [`tmpolicy(\.exe)? (-\S+ (\S+ )?)*(stop|install|uninstall|init)\b`, `(pkill|killall) .*tmpolicy`]
+	some pattern in [`tmpolicy(\.exe)? (-\S+ (\S+ )?)*(stop|serve|install|uninstall|init)\b`, `(pkill|killall) .*tmpolicy`]
 	regex.match(concat("", [`^(\S*/)?`, pattern]), command)
 }
 
@@ -51,6 +51,9 @@ _only_reads(command) if {
 }
 
 _guarded(subject) if regex.match(`(?i)\.tmpolicy\b`, subject)
+
+# The organisation's policy, and the daemon's stored copy of it.
+_guarded(subject) if regex.match(`(?i)(/etc|\.local/state|application support|programdata|appdata/local)/tmpolicy\b`, subject)
 
 _guarded(subject) if regex.match(hosts.hook_settings, lower(subject))
 

@@ -22,6 +22,7 @@ test_commands_that_may_change_it[command] if {
 	some command in [
 		"rm -rf .tmpolicy", "mv ./rules x", "sed -i s/a/b/ rules/data.yaml", "dd of=/w/rules/a",
 		"git diff --output .tmpolicy/a", "rg --pre rm x .tmpolicy",
+		"touch /etc/tmpolicy/disabled", "rm ~/.local/state/tmpolicy/org.json",
 	]
 	_asked == _change with input as _call({"commands": [command]})
 }
@@ -44,6 +45,9 @@ test_a_shell_inside_the_folder if {
 }
 
 test_stopping_the_daemon[command] if {
-	some command in ["tmpolicy stop", "/bin/tmpolicy uninstall codex", "tmpolicy --policy x init", "pkill -f tmpolicy"]
+	some command in [
+		"tmpolicy stop", "tmpolicy serve --org x", "/bin/tmpolicy uninstall codex",
+		"tmpolicy --policy x init", "pkill -f tmpolicy",
+	]
 	_asked == {"stopping or rewiring tmpolicy needs approval"} with input as _call({"commands": [command]})
 }
