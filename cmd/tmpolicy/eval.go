@@ -18,6 +18,7 @@ import (
 
 type evalCommand struct {
 	options           replay.Options
+	org               string
 	asJSON, showInput bool
 }
 
@@ -36,6 +37,7 @@ It works in memory, and changes nothing. After a bad line the rest go on, and th
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&eval.options.Engine.Policy, "policy", "", "the policy `DIR` (default: TMPOLICY_POLICY, or the nearest .tmpolicy)")
+	flags.StringVar(&eval.org, "org", "", orgUsage)
 	flags.StringVar(&eval.options.Host, "host", "", "read the recorded hook payloads of this `HOST`")
 	flags.BoolVar(&eval.asJSON, "json", false, "print one decision a line")
 	flags.BoolVar(&eval.showInput, "show-input", false, "print what the rules receive, instead of decisions")
@@ -47,6 +49,9 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 		c.options.PolicyFor = rememberingPolicies()
 	}
 	if c.options.Engine.Policy, err = home.Policy(c.options.Engine.Policy, "."); err != nil {
+		return err
+	}
+	if c.options.Engine.Org, err = offlineOrg(c.org); err != nil {
 		return err
 	}
 	input, name := cmd.InOrStdin(), ""
