@@ -94,7 +94,7 @@ func TestCopilotChildIsKnownByItsMarkerOrItsBrief(t *testing.T) {
 	opening := func(text string) proxytest.Talk {
 		return talk(wire.Chat, "<current_datetime>now</current_datetime>\n\n"+text)
 	}
-	marked := opening("Look.\n\n<system_reminder>\n" + copilot.Marker + "c0\n</system_reminder>").Use("read", "ok")
+	marked := opening("Look.\n\n<system_reminder>\n"+copilot.Marker+"c0\n</system_reminder>").Use("read", "ok")
 	summarized := talk(wire.Chat, "Summarized.\n<user_message>\nLook.\n</user_message>\n<summary>Looked.</summary>")
 	for _, step := range []struct {
 		name         string

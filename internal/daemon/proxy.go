@@ -66,6 +66,12 @@ func (d *daemon) attend() (done func()) {
 
 func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	defer d.attend()()
+	select {
+	case <-d.stopping:
+		writeError(w, http.StatusServiceUnavailable, errors.New("this daemon is exiting"))
+		return
+	default:
+	}
 	lease, err := readLease(w, r)
 	var handler *proxy.Proxy
 	if err == nil {

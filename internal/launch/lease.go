@@ -116,6 +116,9 @@ func post(ctx context.Context, c *client.Client, terms daemon.Lease) (_ io.ReadC
 		return answer.Body, address, nil
 	}
 	_ = answer.Body.Close()
+	if answer.StatusCode == http.StatusServiceUnavailable {
+		return nil, address, client.ErrNoDaemon
+	}
 	if reason := gjson.Get(line, "error").Str; reason != "" {
 		return nil, address, errors.New(reason)
 	}

@@ -129,20 +129,27 @@ func TestRunOutlivesItsDaemon(t *testing.T) {
 	})
 }
 
-func TestNamedLeadAndManualCompaction(t *testing.T) {
+func TestManualCompactionOfAResumedSession(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot, hosts.CopilotResponses, hosts.CopilotMessages}, func(t *testing.T, w world) {
 		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
 
-		w.RunAs("team", "[[lead]] Start.")
-		for _, text := range []string{"/compact", "Go on."} {
-			w.MustExec(w.CommandLine(hosts.Prompt{Text: text, Resume: true})...)
-		}
+		w.Run("[[lead]] Start.")
+		w.Resume("/compact")
+		w.Resume("Go on.")
 
 		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
 		w.wantCompacted("lead")
-		if graph := w.graph(); strings.Contains(graph, " ") {
+		if graph := w.graph(); graph != "main" {
 			t.Errorf("the graph is %q, want the lead alone", graph)
 		}
+	})
+}
+
+func TestLeadThatIsACustomAgentIsStillALead(t *testing.T) {
+	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(_ *testing.T, w world) {
+		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls"))}})
+		w.RunAs("team", "[[lead]] Start.")
+		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
 	})
 }
 
