@@ -2,7 +2,6 @@ package client
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -42,15 +41,15 @@ func selectedAgent(events string) (agent string) {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxPayloadBytes)
 	for lines.Scan() {
-		line := lines.Bytes()
-		if !bytes.Contains(line, []byte(`selected"`)) || gjson.GetBytes(line, "agentId").Exists() {
-			continue
-		}
+		line, chosen := lines.Bytes(), ""
 		switch gjson.GetBytes(line, "type").Str {
 		case "subagent.selected":
-			agent = gjson.GetBytes(line, "data.agentName").Str
-		case "subagent.deselected":
-			agent = dialect.Lead
+			chosen = gjson.GetBytes(line, "data.agentName").Str
+		case "subagent.deselected", "session.resume":
+			chosen = dialect.Lead
+		}
+		if chosen != "" && !gjson.GetBytes(line, "agentId").Exists() { // children's events are here too
+			agent = chosen
 		}
 	}
 	return agent

@@ -97,7 +97,7 @@ func (c *Client) isListening() bool {
 	return err == nil && conn.Close() == nil
 }
 
-func (c *Client) spawn(program string) (exited <-chan error, err error) {
+func (c *Client) spawn(program string) (exited <-chan struct{}, err error) {
 	if info, err := os.Stat(c.Home.Log()); err == nil && info.Size() > maxLogBytes {
 		_ = os.Rename(c.Home.Log(), c.Home.Log()+".old") // at worst it grows on
 	}
@@ -114,8 +114,11 @@ func (c *Client) spawn(program string) (exited <-chan error, err error) {
 	if err := daemon.Start(); err != nil {
 		return nil, err
 	}
-	done := make(chan error, 1)
-	go func() { done <- daemon.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		_ = daemon.Wait() // its log says why
+		close(done)
+	}()
 	return done, nil
 }
 

@@ -132,7 +132,7 @@ func TestPathsInsideAPatchAreGated(t *testing.T) {
 	codex, copilot := newHooked(t, "codex", config), newHooked(t, "copilot", config)
 
 	reply := codex.fire("PreToolUse", toolUse("c1", "apply_patch", fields{"command": patch}))
-	codex.wantSays(gateOf(reply), map[string]int{"deny: ": 1, "*.env": 1})
+	codex.wantSays(gateOf(reply), map[string]int{"deny:": 1, "*.env": 1})
 	copilot.wantGate(copilot.fire("preToolUse", fields{"toolName": "apply_patch", "toolArgs": patch}), gateOf(reply))
 }
 

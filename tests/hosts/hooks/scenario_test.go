@@ -16,7 +16,7 @@ import (
 var everyHost = append(slices.Clone(hosts.All), hosts.CodexUnknownModel)
 
 func TestOnePolicyGovernsEveryHost(t *testing.T) {
-	on(t, everyHost, func(t *testing.T, w world) {
+	on(t, hosts.Variants, func(w world) {
 		const bigBrief = "[[planner]] Plan it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it\n5. Test it"
 		w.WriteFile("kept/file", "")
 		w.server.Play(model.Conversations{
@@ -69,10 +69,10 @@ func TestOnePolicyGovernsEveryHost(t *testing.T) {
 }
 
 func TestParallelSpawnsStopAtTheCap(t *testing.T) {
-	on(t, everyHost, func(t *testing.T, w world) {
+	on(t, everyHost, func(w world) {
 		allDecided := make(chan struct{})
 		release := sync.OnceFunc(func() { close(allDecided) })
-		t.Cleanup(release)
+		w.t.Cleanup(release)
 		script := model.Conversations{"late": {model.Say("Late is done.")}}
 		var spawns []model.Call
 		var waits []model.Step
@@ -99,7 +99,7 @@ func TestParallelSpawnsStopAtTheCap(t *testing.T) {
 }
 
 func TestSpawnThatTheHostRefusesFreesItsSlot(t *testing.T) {
-	on(t, everyHost, func(t *testing.T, w world) {
+	on(t, everyHost, func(w world) {
 		w.server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("nobody", "Do this.", true), w.Spawn("nobody", "Do that.", false)),
@@ -128,7 +128,7 @@ func (w world) unlessLimited(wait model.Step) model.Step {
 }
 
 func TestBriefHandedOnUnchangedGetsAdvice(t *testing.T) {
-	on(t, everyHost, func(t *testing.T, w world) {
+	on(t, everyHost, func(w world) {
 		const brief = "[[same]] Find the bug."
 		lead := []model.Step{w.delegate("worker", brief, "The worker is done."), model.Say("All done.")}
 		worker := []model.Step{w.delegate("scout", brief, "The scout is done."), model.Say("The worker is done.")}

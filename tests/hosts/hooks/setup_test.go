@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -40,21 +39,20 @@ type world struct {
 }
 
 // on runs a test on each host, with tmpolicy installed for the project.
-func on(t *testing.T, all []hosts.Host, test func(*testing.T, world)) {
+func on(t *testing.T, all []hosts.Host, test func(world)) {
 	t.Parallel()
 	for _, host := range all {
 		t.Run(host.Name, func(t *testing.T) {
 			t.Parallel()
 			server := model.Start(t)
 			w := world{hosts.New(t, host, server.URL, hosts.Options{Agents: []string{"planner", "worker", "scout"}}), t, server}
-			w.Timeout = time.Minute
 			t.Cleanup(func() { w.Exec("tmpolicy", "stop") })
 			if err := os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")); err != nil {
 				t.Fatal(err)
 			}
 			w.MustExec("tmpolicy", "install", host.Adapter)
 			w.recordHooks()
-			test(t, w)
+			test(w)
 		})
 	}
 }

@@ -3,6 +3,7 @@
 package hooks_test
 
 import (
+	"cmp"
 	"os"
 	"regexp"
 	"strconv"
@@ -17,7 +18,7 @@ import (
 
 // No start hook says which spawn it answers, and Claude Code and Codex do not name the parent either.
 func TestGrandchildrenOfParallelParentsAreNotSwapped(t *testing.T) {
-	on(t, hookHosts, func(t *testing.T, w world) {
+	on(t, hookHosts, func(w world) {
 		var both sync.WaitGroup
 		both.Add(2)
 		meet := doing(func() { both.Done(); both.Wait() })
@@ -46,7 +47,7 @@ func TestGrandchildrenOfParallelParentsAreNotSwapped(t *testing.T) {
 func TestChildThatFailsFreesItsSlot(t *testing.T) {
 	for name, background := range map[string]bool{"foreground": false, "background": true} {
 		t.Run(name, func(t *testing.T) {
-			on(t, hookHosts, func(t *testing.T, w world) {
+			on(t, hookHosts, func(w world) {
 				fail := func(*model.Request) model.Reply { return model.Reply{Status: 404, Text: "out of luck", Repeat: true} }
 				rounds := 0
 				w.server.Play(model.Conversations{
@@ -92,7 +93,7 @@ func (w world) failuresHeard(r *model.Request) (n int) {
 }
 
 func TestFollowUpReopensTheSameChild(t *testing.T) {
-	on(t, hookHosts, func(t *testing.T, w world) {
+	on(t, hookHosts, func(w world) {
 		w.server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("worker", "[[worker]] Do it.", true)),
@@ -138,7 +139,7 @@ func (w world) followUp(id, name, message string) (call model.Call) {
 }
 
 func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
-	on(t, hookHosts, func(t *testing.T, w world) {
+	on(t, hookHosts, func(w world) {
 		w.server.Play(model.Conversations{
 			"lead": {
 				w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("First answer."),
@@ -157,7 +158,7 @@ func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
 }
 
 func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
-	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(t *testing.T, w world) {
+	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(w world) {
 		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
 
 		w.Run("[[lead]] Start.")
@@ -173,7 +174,7 @@ func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
 }
 
 func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
-	on(t, hookHosts, func(t *testing.T, w world) {
+	on(t, hookHosts, func(w world) {
 		w.server.Play(model.Conversations{
 			"lead":   {w.delegate("worker", "[[worker]] Do a lot.", "It is done."), model.Say("All done.")},
 			"worker": {model.Do(w.Shell("ls")), model.Do(w.Shell("pwd")), w.Compact(), model.Do(w.Shell("echo after")), model.Say("It is done.")},
@@ -189,7 +190,7 @@ func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
 
 // A cloned project may bring hooks that its user has too, and Copilot runs Claude Code's as well as its own.
 func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
-	on(t, append([]hosts.Host{hosts.OpenCode2}, hookHosts...), func(_ *testing.T, w world) {
+	on(t, append([]hosts.Host{hosts.OpenCode2}, hookHosts...), func(w world) {
 		w.MustExec("sh", "-c", "cd / && tmpolicy install --user "+w.Host.Adapter)
 		if w.Host.Adapter == "copilot" {
 			w.MustExec("tmpolicy", "install", "claude-code")
@@ -213,7 +214,7 @@ func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
 
 // Copilot's variable reaches whatever its shell starts, Claude Code included.
 func TestClaudeCodeStartedByCopilotIsGoverned(t *testing.T) {
-	on(t, []hosts.Host{hosts.ClaudeCode}, func(_ *testing.T, w world) {
+	on(t, []hosts.Host{hosts.ClaudeCode}, func(w world) {
 		w.Env = append(w.Env, "COPILOT_CLI=1")
 		w.server.Play(model.Conversations{"lead": {model.Do(w.Write("prod.env", "KEY=1").WithID("path")), model.Say("All done.")}})
 
@@ -225,7 +226,7 @@ func TestClaudeCodeStartedByCopilotIsGoverned(t *testing.T) {
 
 // And the other way about, Claude Code's variables must not make Copilot look like it.
 func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
-	on(t, []hosts.Host{hosts.Copilot}, func(_ *testing.T, w world) {
+	on(t, []hosts.Host{hosts.Copilot}, func(w world) {
 		w.Env = append(w.Env, "CLAUDECODE=1", "CLAUDE_CODE_ENTRYPOINT=cli")
 		w.MustExec("tmpolicy", "install", "claude-code")
 		w.server.Play(model.Conversations{
@@ -240,7 +241,7 @@ func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
 }
 
 func TestCallIsRefusedWhenItCannotBeChecked(t *testing.T) {
-	on(t, hookHosts[:3], func(t *testing.T, w world) {
+	on(t, hookHosts[:3], func(w world) {
 		w.server.Play(model.Conversations{"lead": {
 			doing(func() { w.signalDaemon(syscall.SIGKILL) }),
 			model.Do(w.Shell("touch restarted")),
@@ -249,7 +250,7 @@ func TestCallIsRefusedWhenItCannotBeChecked(t *testing.T) {
 			doing(func() {
 				w.signalDaemon(syscall.SIGCONT)
 				if err := os.WriteFile(w.recorder(), []byte("#!/bin/sh\nexec no-such-program\n"), 0o700); err != nil {
-					t.Error(err)
+					w.t.Error(err)
 				}
 			}),
 			model.Do(w.Shell("touch missing")),
@@ -277,4 +278,55 @@ func (w world) signalDaemon(signal syscall.Signal) {
 	if err := syscall.Kill(pid, signal); err != nil {
 		w.t.Error(err)
 	}
+}
+
+// Doctor looks for a project's hooks where each host does.
+func TestHostInASubfolderIsGovernedJustIfDoctorSaysSo(t *testing.T) {
+	on(t, hosts.All, func(w world) {
+		w.WriteFile("sub/file", "")
+		w.Prefix = []string{"sh", "-c", `cd sub && exec "$@"`, "sh"}
+		w.server.Play(model.Conversations{"lead": {model.Do(w.Write("sub/prod.env", "KEY=1")), model.Say("All done.")}})
+
+		report := w.MustExec(append(w.Prefix, "tmpolicy", "doctor")...).Stdout
+		w.Run("[[lead]] Start.")
+
+		w.wantFiles(map[string]bool{"sub/prod.env": !strings.Contains(report, "ok    "+w.Host.Adapter)})
+	})
+}
+
+func TestDisableAllHooksIsWhatDoctorSaysItIs(t *testing.T) {
+	on(t, []hosts.Host{hosts.ClaudeCode}, func(w world) {
+		w.WriteFile(".claude/settings.local.json", `{"disableAllHooks": true}`)
+
+		w.Run("Start.")
+
+		if report := w.Exec("tmpolicy", "doctor"); report.ExitCode != 1 || w.hookLog() != "" {
+			w.t.Errorf("doctor exited with %d:\n%s", report.ExitCode, report.Stdout)
+		}
+	})
+}
+
+func TestNamedLeadTakesItsRole(t *testing.T) {
+	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(w world) {
+		w.server.Play(model.Conversations{
+			"lead":   {model.Do(w.Shell("ls")), w.delegate("worker", "[[worker]] Write it.", "I could not."), model.Say("All done.")},
+			"worker": {model.Do(w.Write("worker.txt", "bound")), model.Say("I could not.")},
+		})
+
+		w.RunAs("planner", "[[lead]] Start.")
+
+		w.wantFiles(map[string]bool{"worker.txt": false})
+		// A resume may choose another agent, or none. The graph must follow whatever the host does.
+		for _, agent := range []string{"", "scout"} {
+			w.server.ResetPrefix("lead")
+			w.MustExec(w.CommandLine(hosts.Prompt{Text: "Go on.", Resume: true, Agent: agent})...)
+			want := cmp.Or(agent, "main")
+			if agent == "" && strings.Contains(w.lastTurn("lead").System, hosts.Instructions("planner")) {
+				want = "planner"
+			}
+			if got := w.sessions()[0].Agent; got != want {
+				w.t.Errorf("resumed as %q, the lead is %s, want %s", agent, got, want)
+			}
+		}
+	})
 }
