@@ -11,7 +11,7 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # Tests and benchmarks compare against stock OPA.
 export PATH := $(dir $(OPA)):$(PATH)
 
-.PHONY: build test test-policies test-race test-hosts lint cross
+.PHONY: build test test-policies test-race test-hosts test-browser lint cross
 
 build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -28,6 +28,9 @@ test-race: $(OPA) ## Run the Go tests under the race detector, which needs a C c
 
 test-hosts: ## Run the five real hosts offline; needs Linux and npm
 	go test -tags hosts -timeout 40m ./tests/hosts/...
+
+test-browser: ## Test the ui in headless Chromium, which must be on PATH
+	go test -tags browser ./tests/browser/
 
 lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
 	go mod tidy -diff

@@ -34,12 +34,14 @@ type Clause struct {
 	Fired bool   `json:"-"`
 }
 
-// Explain evaluates each rule under OPA's tracer. It is far slower than Eval: it uses no index,
-// and rules share no work, so that everything a rule depends on shows in its own account.
-func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph) ([]Account, error) {
+// Explain evaluates each rule under OPA's tracer, but for those to skip. It is far slower than Eval:
+// it uses no index, and rules share no work, so that everything a rule depends on shows in its own account.
+func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph, skip []string) (accounts []Account, _ error) {
 	eventType, _ := input.Get(ast.InternedTerm("type")).Value.(ast.String)
-	accounts := make([]Account, len(p.rules))
-	for i, rule := range p.rules {
+	for _, rule := range p.rules {
+		if slices.Contains(skip, rule.name) {
+			continue
+		}
 		t := &tracer{Account: Account{Rule: rule.name}, graph: graph, fired: map[*ast.Rule]bool{}, copies: map[ast.Var]bool{}}
 		documents := topdown.NewVirtualCache()
 		for _, effect := range rule.effects {
@@ -47,7 +49,7 @@ func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph) ([]
 				t.follow(ctx, p.plainQuery(effect.query, t).WithInput(ast.NewTerm(input)).WithVirtualCache(documents))
 			}
 		}
-		accounts[i] = t.finish(p.clausesOf(rule.name))
+		accounts = append(accounts, t.finish(p.clausesOf(rule.name)))
 	}
 	return accounts, ctx.Err()
 }

@@ -191,16 +191,21 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 	return rows, nil
 }
 
-// findGaps returns the rules that cannot be replayed, and a row for each that may have changed.
+// findGaps returns the rules whose logged word stands, and a row for each that may have changed.
 func (d *differ) findGaps(ctx context.Context, logged *recording, event engine.Type) (assumed []string, rows []*Tally, _ error) {
-	accounts, err := d.candidate.Explain(ctx, logged.input, logged)
+	unchanged := d.unchangedSince(logged.Layer)
+	// An unchanged rule need be asked again only if another's gate or removal may have hidden its word.
+	if was := logged.Verdict; was.Gate == nil && was.Remove == nil && was.Shadow == nil {
+		assumed = slices.Clone(unchanged)
+	}
+	accounts, err := d.candidate.Explain(ctx, logged.input, logged, assumed)
 	for _, account := range accounts {
 		lacking := logged.lacks(account)
 		if lacking == nil {
 			continue
 		}
 		assumed = append(assumed, account.Rule)
-		if slices.Contains(d.unchangedSince(logged.Layer), account.Rule) {
+		if slices.Contains(unchanged, account.Rule) {
 			continue
 		}
 		lack := Lack{account.Rule, event, strings.Join(lacking, ", ")}

@@ -70,7 +70,7 @@ func firings(ctx context.Context, policy *rules.Policy, layer *decisionlog.Layer
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := policy.Explain(ctx, replay.input, replay)
+	accounts, err := policy.Explain(ctx, replay.input, replay, nil)
 	items := verdictItems(&layer.Verdict, tool)
 	for _, account := range accounts {
 		firing := Firing{Rule: account.Rule, Lacks: replay.lacks(account)}

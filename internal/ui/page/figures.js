@@ -3,6 +3,8 @@
 /** @import {Chart, Overview} from "./api.js" */
 import {byId, clock, compact, duration, el, titled, whole} from "./dom.js";
 
+const MIN_BARS = 16;
+
 /** @param {Overview} overview */
 export function showFigures({sessions, totals, saved}) {
   /** @type {[string, number | undefined][]} */
@@ -21,13 +23,15 @@ export function showFigures({sessions, totals, saved}) {
 }
 
 /** @param {Chart} chart */
-function showChart({start, minutes, tokens}) {
-  const span = minutes * 60000;
+function showChart(chart) {
+  const span = chart.minutes * 60000;
+  const idle = Math.max(0, Math.min(chart.tokens.findIndex(Boolean), chart.tokens.length - MIN_BARS));
+  const tokens = chart.tokens.slice(idle);
   const peak = Math.max(0, ...tokens);
   byId("bar-span").textContent = peak ? `up to ${compact(peak)} in ${duration(span)}` : "";
   if (!peak) return byId("chart").replaceChildren(el("p", "empty", "No tool has left a request yet."));
   /** @param {number} index */
-  const timeAt = (index) => clock(Date.parse(start) + index * span, false);
+  const timeAt = (index) => clock(Date.parse(chart.start) + (idle + index) * span, false);
   const bars = el("div", "bars", ...tokens.map((value, index) => {
     const bar = titled(el("span", ""), `${timeAt(index)}: ${whole(value)} tokens`);
     bar.style.height = `${(100 * value) / peak}%`;
