@@ -94,7 +94,8 @@ func newDraft(trace *engine.Trace) (*draft, int) {
 	bytes, textBytes := draftBytes+toolBytes*len(event.Tools)+textsBytes(decision.Advice), len(event.Text)+len(event.Args)+len(event.Extra)
 	for i := range d.evaluations {
 		e := &d.evaluations[i]
-		if e.keepsText = e.policy != nil && e.policy.LogText && textBytes <= maxTextBytes; e.keepsText {
+		allowed := i == 0 || d.evaluations[0].keepsText // a project cannot log what its organisation does not
+		if e.keepsText = allowed && e.policy != nil && e.policy.LogText && textBytes <= maxTextBytes; e.keepsText {
 			bytes += 2 * textBytes
 		} else {
 			e.withholdText()

@@ -2,6 +2,7 @@ package org_test
 
 import (
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -88,6 +89,11 @@ func TestUploadedDecisionsHoldNoText(t *testing.T) {
 		`["tmpolicy/decision",{"acme":{"revision":"v1"}},["/input/workspace"],"bash",`+
 			`{"effect":"deny","layer":"org","reason":"not ‹withheld›","rule":"echo"}]`)
 	contains(t, m.run("explain", gjson.Get(server.uploaded(), "2.custom.local_id").Str), "not ‹withheld›")
+	segments, err := filepath.Glob(filepath.Join(m.home, "decisions", "*.jsonl"))
+	must(t, err)
+	local, err := os.ReadFile(segments[0])
+	must(t, err)
+	equal(t, strings.Contains(string(local), "hunter2"), false)
 }
 
 func (m *machine) opa(args ...string) string {

@@ -53,7 +53,9 @@ _only_reads(command) if {
 _guarded(subject) if regex.match(`(?i)\.tmpolicy\b`, subject)
 
 # The organisation's policy, and the daemon's stored copy of it.
-_guarded(subject) if regex.match(`(?i)(/etc|\.local/state|application support|programdata|appdata/local)/tmpolicy\b`, subject)
+_guarded(subject) if {
+	regex.match(`(?i)(/etc|\.local/state|application support|programdata|appdata/local)/tmpolicy\b`, subject)
+}
 
 _guarded(subject) if regex.match(hosts.hook_settings, lower(subject))
 
