@@ -12,6 +12,9 @@ import (
 
 // Decision is the engine's answer to an event. "No opinion" is the zero value.
 type Decision struct {
+	// ID names the decision in the log, when there is one.
+	ID string `json:"-"`
+
 	Remove []rules.Removal `json:"remove,omitempty"`
 	Notes  []rules.Text    `json:"notes,omitempty"`
 	Keep   []rules.Text    `json:"keep,omitempty"`
@@ -42,6 +45,7 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 	if err != nil {
 		return Decision{}, err
 	}
+	ctx = e.Begin(ctx)
 	now := e.now()
 	var found setting
 	err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
@@ -54,6 +58,7 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 			break
 		}
 		var decision Decision
+		around := e.around(ctx, current)
 		err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
 			holds := current.guard(tx)
 			decision = decisionFrom(current)
@@ -73,7 +78,7 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 			return err
 		})
 		if err == nil {
-			e.record(event, current, &decision, now)
+			e.record(event, current, around, &decision, now)
 			return decision, nil
 		}
 		if errors.Is(err, errStale) {

@@ -110,10 +110,12 @@ type Fact struct {
 	Layer string `json:"layer,omitempty"`
 }
 
-// Tally adds one to a counter.
+// Tally adds to a counter.
 type Tally struct {
 	Name string `json:"name"`
 	Rule string `json:"rule"`
+	// Amount is left out for 1.
+	Amount int `json:"amount,omitzero"`
 }
 
 // Error is a rule that failed or ran out of time, or a policy that does not load.
