@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
@@ -134,7 +135,11 @@ func TestManualCompactionOfAResumedSession(t *testing.T) {
 		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
 
 		w.Run("[[lead]] Start.")
-		w.Resume("/compact")
+		// On a busy machine, Copilot may never exit once it has compacted.
+		compacting := w.Start(w.CommandLine(hosts.Prompt{Text: "/compact", Resume: true})...)
+		w.await("the summarizer", func() bool { return len(w.server.Compactions("lead")) > 0 })
+		defer time.AfterFunc(10*time.Second, func() { compacting.Kill() }).Stop()
+		compacting.Wait()
 		w.Resume("Go on.")
 
 		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
