@@ -128,7 +128,8 @@ func identical(a, b *ast.Term) bool {
 
 // learn keeps a value until its query is known to have succeeded: OPA finds a conflict only after it has cached one side.
 func (r *run) learn(m *memory, value *ast.Term) {
-	if m == nil {
+	// Most keys, such as a command or a short session, never come again. It takes a second sight to be worth keeping.
+	if m == nil || len(m.key) > 0 && r.policy.glimpsed[m.hash%glimpses].Swap(m.hash) != m.hash {
 		return
 	}
 	if m.document.graph {
@@ -202,11 +203,7 @@ func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
 
 func (c documentCache) Put(ref ast.Ref, value *ast.Term) {
 	c.VirtualCache.Put(ref, value)
-	// Most calls of a function are about one command or path, so it takes a second to be worth keeping.
-	_, isCall := ref[0].Value.(ast.Ref)
-	if m := c.keyFor(ref); m != nil && (!isCall || c.run.policy.glimpsed[m.hash%glimpses].Swap(m.hash) == m.hash) {
-		c.run.learn(m, value)
-	}
+	c.run.learn(c.keyFor(ref), value)
 }
 
 // keyFor takes OPA's key: a rule's path, or a function's path followed by its arguments.

@@ -7,6 +7,8 @@ declare const Bun: {
   spawnSync(command: string[], options: object): { stdout: Uint8Array }
 }
 
+declare var tmpolicyGoverned: WeakSet<object> | undefined
+
 interface RequestInit {
   unix?: string
 }

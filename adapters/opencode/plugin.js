@@ -235,9 +235,14 @@ async function setup(ctx) {
 
 /**
  * @param {V1.Context} ctx
- * @returns {Promise<V1.Hooks>}
+ * @returns {Promise<Partial<V1.Hooks>>}
  */
 async function server({ client, directory }) {
+  // A user's copy of this file and a project's both load, and each edit must be made once.
+  const governed = (globalThis.tmpolicyGoverned ??= new WeakSet())
+  if (governed.has(client)) return {}
+  governed.add(client)
+
   const policy = govern(directory, async (id) => (await client.session.get({ path: { id } })).data)
   /** @type {Set<string>} */
   const toolsSeen = new Set()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -49,7 +50,12 @@ func (e exitError) Error() string {
 	return e.cause.Error()
 }
 
+// ballast is never touched, so it takes no memory. It makes the collector wait for some garbage
+// while the heap is small, and, unlike a higher GOGC, makes no odds once the heap is large.
+var ballast = make([]byte, 48<<20)
+
 func main() {
+	defer runtime.KeepAlive(ballast)
 	client.IsDaemon = true
 	root.AddGroup(
 		&cobra.Group{ID: policyGroup, Title: "Write a policy:"},

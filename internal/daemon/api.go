@@ -1,11 +1,11 @@
 package daemon
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/subtle"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"strconv"
@@ -105,10 +105,11 @@ func (a api) decide(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	event, err := engine.ParseEvent(body)
+	last, err := a.repeats.parse(body)
 	if err != nil {
 		return nil, err
 	}
+	event := last.event
 	if !a.local {
 		event.Policy = ""
 	}
@@ -119,7 +120,10 @@ func (a api) decide(w http.ResponseWriter, r *http.Request) (any, error) {
 	if decision.ID != "" {
 		w.Header()[DecisionHeader] = []string{decision.ID}
 	}
-	return decision, err
+	if err != nil {
+		return nil, err
+	}
+	return a.repeats.encode(body, last, decision)
 }
 
 func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
@@ -166,13 +170,15 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // every connection here supports it
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, engine.MaxEventBytes))
+	// The length is only a claim, so it sizes no more than a small buffer.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, engine.MaxEventBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errTooLarge
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: reading it: %w", engine.ErrBadEvent, err)
 	}
-	return body, nil
+	return body.Bytes(), nil
 }
 
 func statusOf(err error) int {
@@ -193,16 +199,21 @@ func writeError(w http.ResponseWriter, status int, err error) {
 	writeJSON(w, status, map[string]string{"error": err.Error()})
 }
 
+func encodeJSON(value any) ([]byte, error) {
+	return json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	body, isEncoded := value.([]byte)
 	if !isEncoded {
 		var err error
-		if body, err = json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		if body, err = encodeJSON(value); err != nil {
 			writeError(w, http.StatusInternalServerError, err)
 			return
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // or a long answer goes out in chunks
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a client that has gone needs no answer
 }

@@ -60,11 +60,12 @@ type Config struct {
 
 type daemon struct {
 	Config
-	engine *engine.Engine
-	shared *jetstream.Journal // nil when the journal is embedded
-	log    *decisionlog.Log   // nil when it is off
-	stamp  int64
-	stop   context.CancelFunc
+	repeats repeats
+	engine  *engine.Engine
+	shared  *jetstream.Journal // nil when the journal is embedded
+	log     *decisionlog.Log   // nil when it is off
+	stamp   int64
+	stop    context.CancelFunc
 	// stopping is closed once stop has been called.
 	stopping <-chan struct{}
 	socket   net.Listener
@@ -96,7 +97,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	defer unlock()
 
-	d := &daemon{Config: config}
+	d := &daemon{Config: config, repeats: newRepeats()}
 	if self, err := os.Executable(); err == nil {
 		d.stamp = client.Stamp(self)
 	}

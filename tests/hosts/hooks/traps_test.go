@@ -190,7 +190,7 @@ func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
 
 // A cloned project may bring hooks that its user has too, and Copilot runs Claude Code's as well as its own.
 func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
-	on(t, append([]hosts.Host{hosts.OpenCode2}, hookHosts...), func(w world) {
+	on(t, hosts.All, func(w world) {
 		w.MustExec("sh", "-c", "cd / && tmpolicy install --user "+w.Host.Adapter)
 		if w.Host.Adapter == "copilot" {
 			w.MustExec("tmpolicy", "install", "claude-code")
