@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/rules"
@@ -29,7 +30,8 @@ type LayerExplained struct {
 	Input    jsontext.Value `json:"input"`
 	Withheld []string       `json:"withheld,omitempty"`
 
-	Rules []Firing           `json:"rules"`
+	Rules []Firing `json:"rules"`
+	// Reads are those of the rules that fired, or all if none did.
 	Reads []decisionlog.Read `json:"reads"`
 }
 
@@ -41,6 +43,14 @@ type Firing struct {
 	// Clauses are those that fired. If the replay Lacks something, they are those that may have.
 	Clauses []rules.Clause `json:"clauses"`
 	Lacks   []string       `json:"lacks,omitempty"`
+
+	reads [][]string
+}
+
+func (f Firing) mayHaveRead(read decisionlog.Read) bool {
+	return f.Lacks != nil || slices.ContainsFunc(f.reads, func(path []string) bool {
+		return slices.Equal(path[:min(len(path), len(read.Path))], read.Path)
+	})
 }
 
 // Explain replays a decision under the policies that made it.
@@ -60,6 +70,11 @@ func Explain(ctx context.Context, dir decisionlog.Dir, entry decisionlog.Entry) 
 		} else if !layer.SameBuiltins() {
 			explained.Caveat = "the built-in rules have changed since, and the clauses are today's"
 		}
+		if explained.Rules != nil {
+			explained.Reads = slices.DeleteFunc(slices.Clone(layer.Reads), func(read decisionlog.Read) bool {
+				return !slices.ContainsFunc(explained.Rules, func(firing Firing) bool { return firing.mayHaveRead(read) })
+			})
+		}
 		explanation.Layers = append(explanation.Layers, explained)
 	}
 	return explanation, nil
@@ -71,11 +86,11 @@ func firings(ctx context.Context, policy *rules.Policy, layer *decisionlog.Layer
 		return nil, err
 	}
 	accounts, err := policy.Explain(ctx, replay.input, replay, nil)
-	items := verdictItems(&layer.Verdict, tool)
+	items, cannotAsk := verdictItems(&layer.Verdict, tool), replay.input.Get(ast.InternedTerm("cannot_ask")) != nil
 	for _, account := range accounts {
-		firing := Firing{Rule: account.Rule, Lacks: replay.lacks(account)}
+		firing := Firing{Rule: account.Rule, Lacks: replay.lacks(account), reads: account.Reads}
 		for _, clause := range account.Clauses {
-			mayHave := firing.Lacks != nil && slices.ContainsFunc(items, func(item Item) bool { return item.mayComeFrom(account.Rule, clause) })
+			mayHave := firing.Lacks != nil && slices.ContainsFunc(items, func(item Item) bool { return item.mayComeFrom(account.Rule, clause, cannotAsk) })
 			if mayHave || firing.Lacks == nil && clause.Fired {
 				if !strings.HasPrefix(clause.File, rules.BuiltinDir+"/") {
 					clause.File = filepath.Join(layer.Dir, clause.File)
@@ -97,9 +112,9 @@ func firings(ctx context.Context, policy *rules.Policy, layer *decisionlog.Layer
 }
 
 // mayComeFrom allows for a call that is denied because its tool is removed, or because the host cannot ask.
-func (i Item) mayComeFrom(rule string, clause rules.Clause) bool {
+func (i Item) mayComeFrom(rule string, clause rules.Clause, cannotAsk bool) bool {
 	if i.Rule != rule && i.Effect != effectDelegation {
 		return false
 	}
-	return i.Effect == clause.Effect || i.Effect == rules.Deny && (clause.Effect == rules.Ask || clause.Effect == effectRemove)
+	return i.Effect == clause.Effect || i.Effect == rules.Deny && (clause.Effect == rules.Ask && cannotAsk || clause.Effect == effectRemove && clause.Fired)
 }

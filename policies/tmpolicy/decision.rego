@@ -22,9 +22,13 @@ setup := {
 
 # The roles and tools of the matrix in `tmpolicy ui`: the tools that the config names, and those in `input.tools`.
 cast := {
-	"roles": {role | some role, _ in settings.config.roles},
+	"roles": _role_names,
 	"tools": {tools.canonical(tool) | some tool in array.concat(_named_tools, input.tools)},
 }
+
+default _role_names := set()
+
+_role_names := object.keys(settings.config.roles)
 
 _named_tools := [key |
 	some role in settings.config.roles

@@ -36,8 +36,9 @@ test_what_a_rule_would_remove_is_refused if {
 }
 
 test_cast if {
+	permission := {"bash": "deny", "edit": "deny", "mcp__*": "ask"}
 	found := tmpolicy.cast with input as {"tools": ["Bash", "Read"]}
-		with data.config as {"roles": {"*": null, "reviewer": {"permission": {"bash": "deny", "edit": "deny", "mcp__*": "ask"}}}}
+		with data.config as {"roles": {"*": null, "reviewer": {"permission": permission}}}
 
 	found == {"roles": {"*", "reviewer"}, "tools": {"edit", "read", "shell"}}
 }

@@ -129,6 +129,7 @@ func tenTimes(b *testing.B, dir decisionlog.Dir) decisionlog.Dir {
 
 // BenchmarkLogWriting gives the same events, in turns, to a daemon that logs and to one that does not.
 // The target for on/off, the median ratio of their throughputs, is at least 0.85.
+// cpu-off/on is what that comes to when the daemon has all its cores to itself, and keeps them busy.
 func BenchmarkLogWriting(b *testing.B) {
 	const clients = 4
 	program, generator := filepath.Join(buildPrograms(b, "./cmd/tmpolicy"), "tmpolicy"), traffic.New(2, 70)
@@ -144,7 +145,9 @@ func BenchmarkLogWriting(b *testing.B) {
 		{"traffic", func() []engine.Event { return slices.Concat(generator.Tree(), generator.Tree()) }},
 	} {
 		b.Run(load.name, func(b *testing.B) {
-			sockets := [2]string{startLogging(b, program, "256"), startLogging(b, program, "0")}
+			on, stopOn := startLogging(b, program, "256")
+			off, stopOff := startLogging(b, program, "0")
+			sockets := [2]string{on, off}
 			var ratios []float64
 			for turn := 0; b.Loop(); turn++ {
 				var scripts [clients][][]byte
@@ -170,21 +173,24 @@ func BenchmarkLogWriting(b *testing.B) {
 			}
 			slices.Sort(ratios)
 			b.ReportMetric(ratios[len(ratios)/2], "on/off")
+			b.ReportMetric(float64(stopOff())/float64(stopOn()), "cpu-off/on")
 		})
 	}
 }
 
-func startLogging(b *testing.B, program, size string) (socket string) {
+func startLogging(b *testing.B, program, size string) (socket string, stop func() (cpu time.Duration)) {
 	dir := home.Home(b.TempDir())
 	serve := exec.Command(program, "serve", "--policy", trafficPolicy(b), "--log-size", size)
 	serve.Env = append(os.Environ(), "TMPOLICY_HOME="+string(dir))
 	output, err := serve.StderrPipe()
 	succeed(b, err)
 	succeed(b, serve.Start())
-	b.Cleanup(func() {
+	stop = sync.OnceValue(func() time.Duration {
 		_ = serve.Process.Kill()
 		_ = serve.Wait()
+		return serve.ProcessState.UserTime() + serve.ProcessState.SystemTime()
 	})
+	b.Cleanup(func() { stop() })
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if strings.Contains(lines.Text(), "listening") {
 			break
@@ -192,7 +198,7 @@ func startLogging(b *testing.B, program, size string) (socket string) {
 	}
 	socket, err = dir.Socket()
 	succeed(b, err)
-	return socket
+	return socket, stop
 }
 
 func postOf(path string, body []byte) []byte {
