@@ -3,7 +3,9 @@ package state
 import (
 	"bytes"
 	"cmp"
+	"hash/maphash"
 	"slices"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -120,7 +122,31 @@ func (scope Scope) callDocument(call *Call) ast.Value {
 	return newFields().text("kind", call.Kind).text("target", call.Target).flag("background", call.Background).Object
 }
 
+// A stored session never changes, so the documents of those in use are kept. Each has one possible slot.
+var (
+	recentDocuments [2048]atomic.Pointer[sessionAndDocument]
+	recentSeed      = maphash.MakeSeed()
+)
+
+type sessionAndDocument struct {
+	session  *Session
+	document ast.Value
+}
+
 func (v *View) sessionDocument(s *Session, forOrg bool) ast.Value {
+	if s.Stray || s.Spawn != nil && (s.Spawn.Pool != "" || s.Spawn.Unofficial) { // then more than the session goes into it
+		return v.buildSessionDocument(s, forOrg)
+	}
+	slot := &recentDocuments[maphash.String(recentSeed, s.ID)%uint64(len(recentDocuments))]
+	recent := slot.Load()
+	if recent == nil || recent.session != s {
+		recent = &sessionAndDocument{s, v.buildSessionDocument(s, forOrg)}
+		slot.Store(recent)
+	}
+	return recent.document
+}
+
+func (v *View) buildSessionDocument(s *Session, forOrg bool) ast.Value {
 	agent := s.Agent
 	if forOrg {
 		s = s.Official()

@@ -18,21 +18,24 @@ remove contains {"tool": "subagent", "reason": _too_deep} if {
 }
 
 # A spawn past any limit is refused. The engine commits a spawn only if these counts still hold.
-deny contains {"reason": _too_deep} if {
+deny contains {"reason": reason} if {
 	input.type == "tool.call"
+	count(delegations.dispatched) > 0
+	some reason in _exceeded
+}
+
+_exceeded contains _too_deep if {
 	_adds_child
 	_limit("depth") <= max(_depths)
 }
 
-deny contains {"reason": sprintf("the limit of %d running subagents is reached; wait for one to end", [limit])} if {
-	input.type == "tool.call"
+_exceeded contains sprintf("the limit of %d running subagents is reached; wait for one to end", [limit]) if {
 	_starts_child
 	limit := _limit("running_children")
 	count(session.running_children) >= limit
 }
 
-deny contains {"reason": sprintf("the limit of %d subagents for one tree is reached; do this here", [limit])} if {
-	input.type == "tool.call"
+_exceeded contains sprintf("the limit of %d subagents for one tree is reached; do this here", [limit]) if {
 	_adds_child
 	limit := _limit("tree_total")
 	count([id | some id in data.graph.descendants[session.node.root]; _took_slot(data.graph.sessions[id])]) >= limit

@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+)
+
+// Each rule reaches the input or the graph in a way that a careless analysis would miss.
+var roundabout = map[string]string{
+	"field":    `value := input.flavour`,
+	"absent":   `default value := "none"` + "\n" + `value := "some" if { input.flavour == null }`,
+	"get":      `value := object.get(input, "flavour", "none")`,
+	"getpath":  `value := object.get(input, ["flavour"], "none")`,
+	"computed": `value := input[concat("", ["fla", "vour"])]`,
+	"whole":    `value := count(json.marshal(input))`,
+	"copy":     `value := [object.get(x, "session", ""), x.flavour] if { x := input }`,
+	"argument": `value := pick(input)` + "\n" + `pick(event) := event.flavour`,
+	"imported": `import input.flavour` + "\n" + `value := flavour`,
+	"function": `value := f(1)` + "\n" + `f(n) := [n, input.flavour]`,
+	"fallback": `value := 1 if { input.session == "never" } else := input.flavour`,
+	"all":      `default value := false` + "\n" + `value if { every x in [1] { x == input.flavour } }`,
+	"removed":  `value := object.remove(input, {"args", "call", "commands", "paths", "text"})`,
+	"partly":   `value := object.remove(input, {"args"})`,
+	"swapped":  `value := [inner, outer] if { inner := seen with input.flavour as "swapped"; outer := seen }` + "\n" + `seen := input.flavour`,
+	"keyed":    `value := table.a` + "\n" + `table[key] := input.flavour if { some key in ["a", "b"] }`,
+	"nested":   `value := table` + "\n" + `table.a := 1` + "\n" + `table.b := input.flavour`,
+	"sibling":  `value := data.tmpolicy.rules.field`,
+	"fact":     `value := data.graph.facts[input.session].mood`,
+	"missing":  `default value := "none"` + "\n" + `value := mood` + "\n" + `mood := data.graph.facts.s1.mood`,
+	"shared":   `value := [data.tmpolicy.rules.missing.value]`,
+	"anywhere": `value := data.graph[input.where].s1.mood`,
+}
+
+// tableGraph is a Graph of plain data, read by collection and id.
+type tableGraph map[string]any
+
+func (g tableGraph) Read(path []string) (ast.Value, []string) {
+	value, steps := ast.MustInterfaceToValue(map[string]any(g)), min(2, len(path))
+	for _, step := range path[:steps] {
+		value = child(value, step)
+	}
+	return value, path[steps:]
+}
+
+func TestRememberedValuesEqualStockOPA(t *testing.T) {
+	source := Source{Files: map[string]string{}}
+	for name, body := range roundabout {
+		source.Files[name+".rego"] = fmt.Sprintf("package tmpolicy.rules.%s\n%s\n", name, body) +
+			`notes contains {"id": "n", "text": json.marshal(value)}`
+	}
+	policy, err := Compile(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	for step := range 250 {
+		input := ast.MustParseTerm(fmt.Sprintf(`{"type": "request", "where": "facts", "session": %q %s %s}`, pick("s1", "s2"),
+			pick(``, `, "flavour": null`, `, "flavour": 1`, `, "flavour": 1.0`, `, "flavour": ["a", "b"]`, `, "flavour": ["b", "a"]`),
+			pick(``, `, "call": "c"`))).Value.(ast.Object)
+		graph := tableGraph{"facts": map[string]any{pick("s1", "s2"): map[string]any{"mood": pick("calm", "cross")}}}
+
+		got, err := policy.Eval(t.Context(), input, graph)
+		if err != nil {
+			t.Fatal(err)
+		}
+		results, err := rego.New(rego.Compiler(policy.compiler), rego.Query("data.tmpolicy.decision"), rego.ParsedInput(input),
+			rego.Store(inmem.NewFromObject(map[string]any{"graph": map[string]any(graph)}))).Eval(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := &Verdict{}
+		if err := decode(ast.NewTerm(ast.MustInterfaceToValue(results[0].Expressions[0].Value)), want); err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("step %d, input %v, graph %v:\n got %+v\nwant %+v", step, input, graph, got, want)
+		}
+	}
+	if remembered := policy.memo.EstimatedSize(); remembered < 50 {
+		t.Errorf("only %d values were remembered, so the test shows little", remembered)
+	}
+}
+
+func TestWhatIsNeverRemembered(t *testing.T) {
+	for name, body := range map[string]string{
+		"the clock":     `value := time.now_ns()`,
+		"chance":        `value := roll(1)` + "\n" + `roll(n) := rand.intn("x", n)`,
+		"arguments":     `value := input.args`,
+		"replaced data": `value := x if { x := other with data.config as 1 }` + "\n" + `other := data.config`,
+	} {
+		policy, err := Compile(Source{Files: map[string]string{"r.rego": "package tmpolicy.rules.r\n" + body + "\n" +
+			`notes contains {"id": "n", "text": json.marshal(value)}`}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !policy.documents.find(ast.MustParseRef("data.tmpolicy.rules.r.notes")).fleeting {
+			t.Errorf("a rule that depends on %s would be remembered", name)
+		}
+	}
+}
