@@ -9,7 +9,7 @@ import (
 
 func TestCountersCountWhatWasApplied(t *testing.T) {
 	r := newRig(t, files{"data.yaml": before, "mine.rego": `tally contains {"name": "calls"} if input.tool`}, false)
-	r.send(request("s", "edit"))
+	r.send(Event{Type: Request, Session: "s", Agent: "lead", Tools: []string{"edit"}})
 	r.send(Event{Type: ToolCall, Session: "s", Tool: "edit", Agent: "Lead ", Host: "h"})
 	r.Count(Applied{
 		Agent: "lead", Host: "h", Offered: []string{"read", "bash"},

@@ -13,7 +13,7 @@ import (
 )
 
 func TestADecisionCanBeFoundAndIsCounted(t *testing.T) {
-	dir, d := decisionlog.Dir(t.TempDir()), &daemon{}
+	dir, d := decisionlog.Dir(t.TempDir()), &daemon{repeats: newRepeats()}
 	d.log = decisionlog.Open(dir, decisionlog.Limits{Bytes: 1 << 20, Age: time.Hour}, slog.Default())
 	defer d.log.Close()
 	var err error
