@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [hosts, browser, soak]
+  build-tags: [hosts, browser, soak, release]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

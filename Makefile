@@ -8,10 +8,12 @@ OPA      := $(TOOLS)/opa-$(OPA_VERSION)/opa
 REGAL    := $(TOOLS)/regal-$(REGAL_VERSION)/regal
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
+BENCH := go test -run '^$$' -timeout 30m -bench
+
 # Tests and benchmarks compare against stock OPA.
 export PATH := $(dir $(OPA)):$(PATH)
 
-.PHONY: build test test-policies test-race test-hosts test-browser lint cross
+.PHONY: build test test-policies test-race test-hosts test-browser lint cross bench release test-release
 
 build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -34,7 +36,7 @@ test-browser: ## Test the ui in headless Chromium, which must be on PATH
 
 lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
 	go mod tidy -diff
-	go vet -tags hosts,browser,soak ./...
+	go vet -tags hosts,browser,soak,release ./...
 	$(GOLANGCI) run
 	$(OPA) check --strict policies/
 	$(REGAL) lint policies/
@@ -43,6 +45,20 @@ lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScr
 cross: ## Check that everything builds for macOS and Windows
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./cmd/...
+
+bench: $(OPA) ## Time every interface beside its peer and its floor; the plugin's part needs Linux and npm
+	$(BENCH) . -benchtime 1x ./tests/bench/decide
+	$(BENCH) 'Hook|Proxy' -benchtime 500x ./tests/bench
+	$(BENCH) LogWriting -benchtime 101x ./tests/bench
+	$(BENCH) LogReading -benchtime 1x ./tests/bench
+	$(BENCH) Replicas -benchtime 3x ./tests/bench
+	$(BENCH) . -benchtime 1x -tags hosts ./tests/hosts/opencode
+
+release: ## Build the archives for Linux, macOS and Windows into dist/; needs GoReleaser
+	goreleaser release --snapshot --clean
+
+test-release: release ## Install from git and from an archive, and run the result outside the checkout
+	go test -tags release -count 1 -timeout 20m ./tests/release/
 
 $(OPA):
 	GOBIN=$(@D) go install github.com/open-policy-agent/opa@$(OPA_VERSION)
