@@ -15,6 +15,8 @@ type Session struct {
 	Depth  int          `json:"depth"`
 	Agent  string       `json:"agent,omitempty"`
 	Status state.Status `json:"status"`
+	// Announced says that the host made or listed the session, and so has told of any parent.
+	Announced bool `json:"announced,omitzero"`
 	// Aliases are other ids that every lookup accepts.
 	Aliases []string `json:"aliases,omitempty"`
 	// Candidates are what the session might be, while the host has not said which spawn made it.
@@ -66,7 +68,7 @@ func liveSession(tx *state.Tx, id string) *state.Session {
 
 func describe(view *state.View, s *state.Session) Session {
 	session := Session{
-		ID: s.ID, Parent: s.Parent, Root: s.Root, Depth: s.Depth, Agent: s.Agent, Status: s.Status,
+		ID: s.ID, Parent: s.Parent, Root: s.Root, Depth: s.Depth, Agent: s.Agent, Status: s.Status, Announced: s.Announced,
 		Candidates: view.Candidates(s), Host: s.Host, Workspace: s.Workspace, Policy: view.Root(s).Tree.Policy,
 		Created: s.Created, Ended: s.Ended,
 	}
