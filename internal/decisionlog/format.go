@@ -31,7 +31,7 @@ const (
 const (
 	// Withheld stands where text was left out.
 	Withheld = "‹withheld›"
-	// OtherFields, among a layer's withheld fields, stands for all that the event schema does not name.
+	// OtherFields stands, among a layer's withheld fields, for all that the event schema does not name.
 	OtherFields = "*"
 	// Dropped is the counter of entries that the log had no room for, or could not write.
 	Dropped = "log_dropped"

@@ -106,18 +106,22 @@ func (w *writer) add(entry queued) error {
 		w.has[body.digest] = true
 		w.pending = fmt.Appendf(w.pending, "{\"ref\":%q,\"body\":%s}\n", body.digest, body.encoded)
 	}
-	// This is the whole cost of a decision that repeats, so it is spelt out.
-	out := append(w.pending, '{')
+	w.pending = entry.appendTo(w.pending)
+	return nil
+}
+
+// appendTo is the whole cost of a decision that repeats, so it spells the JSON out.
+func (entry queued) appendTo(out []byte) []byte {
+	out = append(out, '{')
 	if entry.id != "" {
 		out = append(append(append(out, `"id":"`...), entry.id...), `",`...)
 	}
 	out = strconv.AppendInt(append(out, `"at":`...), entry.at.UnixMilli(), 10)
-	out = append(append(append(out, `,"ref":"`...), body.digest...), '"')
+	out = append(append(append(out, `,"ref":"`...), entry.body.digest...), '"')
 	if entry.call != "" {
 		out, _ = jsontext.AppendQuote(append(out, `,"call":`...), entry.call) // it mends invalid UTF-8
 	}
-	w.pending = append(out, "}\n"...)
-	return nil
+	return append(out, "}\n"...)
 }
 
 // open names a segment after the newest, so that names keep their order when the clock goes back.

@@ -96,7 +96,7 @@ func TestNamesStayTextAsTheyArrive(t *testing.T) {
 
 func TestWithoutTheTokenThereIsNothingToSee(t *testing.T) {
 	w := newWorld(t)
-	w.lead(0, "team", "opencode", "/srv/secret")
+	w.lead(0, "opencode", "/srv/secret")
 	w.live()
 	address, _, _ := strings.Cut(w.start("http", "ui"), "#")
 	p := open(t, address)
@@ -107,7 +107,7 @@ func TestWithoutTheTokenThereIsNothingToSee(t *testing.T) {
 func TestTenThousandSessions(t *testing.T) {
 	w := newWorld(t)
 	for tree := range 1000 {
-		lead := w.lead(float64(tree), "team", "opencode", fmt.Sprint("/srv/", tree))
+		lead := w.lead(float64(tree), "opencode", fmt.Sprint("/srv/", tree))
 		for child := range 9 {
 			member := lead
 			member.Session, member.Parent, member.Agent = w.newID(), lead.Session, fmt.Sprintf("worker-%d-%d", tree, child)

@@ -89,8 +89,8 @@ func (w *world) newID() string {
 	return fmt.Sprintf("ses_%010x", uint64(len(w.past)+1)*0x9e3779b97f4a7c15>>24)
 }
 
-func (w *world) lead(minute float64, name, host, workspace string) agent {
-	return agent{w, engine.Event{Session: w.newID(), Agent: name, Host: host, Workspace: workspace}}.at(minute, engine.SessionCreated, nil)
+func (w *world) lead(minute float64, host, workspace string) agent {
+	return agent{w, engine.Event{Session: w.newID(), Agent: "team", Host: host, Workspace: workspace}}.at(minute, engine.SessionCreated, nil)
 }
 
 func (a agent) calls(minute float64, tool, args string) agent {
@@ -118,19 +118,19 @@ func (a agent) ends(minute float64, status string) {
 
 // teamAtWork is three leads and their specialists, over three quarters of an hour.
 func (w *world) teamAtWork() {
-	lead := w.lead(0, "team", "opencode", "/srv/docs-site").works(0, 17)
+	lead := w.lead(0, "opencode", "/srv/docs-site").works(0, 17)
 	lead.spawns(1, "researcher", "Compare search libraries").works(1, 7).calls(3, "websearch", `{"query": "search"}`).ends(7, "completed")
 	lead.spawns(7, "implementer", "Add search to the docs").works(7, 14).ends(14, "completed")
 	lead.spawns(13, "reviewer", "Review the search index").works(13, 16).ends(16, "completed")
 	lead.ends(17, "completed")
 
-	lead = w.lead(9, "team", "claude-code", "/srv/mobile-app").works(9, 46)
+	lead = w.lead(9, "claude-code", "/srv/mobile-app").works(9, 46)
 	lead.spawns(11, "architect", "Plan offline sync").works(11, 19).ends(19, "completed")
 	lead.spawns(20, "implementer", "Queue writes while offline").works(20, 36).calls(33, "Bash", `{"command": "npm publish"}`).ends(36, "completed")
 	lead.spawns(24, "researcher", "Check storage quotas").works(24, 28).ends(28, "cancelled")
 	lead.spawns(37, "tester", "Test conflicting edits").works(37, 46)
 
-	lead = w.lead(14, "team", "opencode", "/srv/checkout-api").works(14, 47).calls(15, "webfetch", `{"url": "https://example.com"}`)
+	lead = w.lead(14, "opencode", "/srv/checkout-api").works(14, 47).calls(15, "webfetch", `{"url": "https://example.com"}`)
 	lead.spawns(16, "architect", "Design idempotent refunds").works(16, 23).calls(21, "edit", `{"path": "plan.md"}`).ends(23, "completed")
 	lead.spawns(23, "implementer", "Add the refunds endpoint").works(23, 47).
 		calls(31, "edit", `{"path": ".tmpolicy/data.yaml"}`).calls(36, "webfetch", `{"url": "https://example.com"}`).
