@@ -82,10 +82,11 @@ func New(options Options) (*Engine, error) {
 		}
 	}
 	if options.Home != "" && journal == nil {
-		if journal, err = sqlite.Open(filepath.Join(options.Home, "journal.db")); err != nil {
+		if journal, err = sqlite.Open(filepath.Join(options.Home, "journal.db"), options.Logger); err != nil {
 			return nil, err
 		}
 	}
+	options.Journal = journal
 	e := &Engine{options: options, store: state.New(journal)}
 	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
 	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
@@ -100,6 +101,14 @@ func newCache[V any](bytes uint64, weigh func(string, V) uint32) *otter.Cache[st
 // Close closes the journal.
 func (e *Engine) Close() error {
 	return e.store.Close()
+}
+
+// JournalTrouble says what is wrong with the journal in Home, if anything: a write that failed, or a damaged file that was set aside.
+func (e *Engine) JournalTrouble() []string {
+	if embedded, ok := e.options.Journal.(*sqlite.Journal); ok {
+		return embedded.Trouble()
+	}
+	return nil
 }
 
 // Begin returns a context for calls that answer one request. On a shared journal they see all that

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
 	"sync"
@@ -65,7 +66,7 @@ func (w *walk) reopen() {
 	w.restart()
 	must(w.t, w.Close())
 	var err error
-	w.journal, err = sqlite.Open(filepath.Join(w.opts.Home, "journal.db"))
+	w.journal, err = sqlite.Open(filepath.Join(w.opts.Home, "journal.db"), slog.New(slog.DiscardHandler))
 	must(w.t, err)
 	w.store = state.New(w.journal)
 }

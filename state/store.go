@@ -27,6 +27,7 @@ type Store struct {
 	// Writers of one tree take turns; writers of different trees wait for the journal together.
 	stripes [256]stripe
 	seed    maphash.Seed
+	mender  sync.Mutex
 }
 
 type stripe struct {
@@ -62,6 +63,10 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	if s.replica != nil {
 		return s.updateShared(s.Begin(ctx), change)
 	}
+	return s.mending(ctx, func() error { return s.update(ctx, change) })
+}
+
+func (s *Store) update(ctx context.Context, change func(*Tx) error) error {
 	var held []int
 	defer func() { s.unlock(held) }()
 	for {
@@ -205,7 +210,10 @@ func (s *Store) viewOfAll(ctx context.Context) (*View, error) {
 	if s.replica != nil {
 		return viewOfShared(ctx, s.journal)
 	}
-	_, err := s.loadAll(ctx, Filter{})
+	err := s.mending(ctx, func() error {
+		_, err := s.loadAll(ctx, Filter{})
+		return err
+	})
 	return s.View(), err
 }
 
@@ -217,7 +225,10 @@ func (s *Store) Expire(ctx context.Context, now time.Time) (expired int, err err
 		for _, root := range s.View().roots() {
 			listed = append(listed, root.ID)
 		}
-	} else if listed, err = s.journal.Roots(ctx, Filter{ExpiresBefore: now}); err != nil {
+	} else if err := s.mending(ctx, func() (err error) {
+		listed, err = s.journal.Roots(ctx, Filter{ExpiresBefore: now})
+		return err
+	}); err != nil {
 		return 0, fmt.Errorf("reading the journal: %w", err)
 	}
 	for _, id := range listed {

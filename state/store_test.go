@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func must(t *testing.T, err error) {
 }
 
 func newJournal(t *testing.T) state.Journal {
-	journal, err := sqlite.Open(filepath.Join(t.TempDir(), "journal.db"))
+	journal, err := sqlite.Open(filepath.Join(t.TempDir(), "journal.db"), slog.New(slog.DiscardHandler))
 	must(t, err)
 	t.Cleanup(func() { must(t, journal.Close()) })
 	return journal

@@ -106,6 +106,9 @@ func (d *doctor) checkDaemon() []engine.PolicyStatus {
 	default:
 		d.report(findingOK, "daemon", "process %d, in %s", health.PID, c.Home)
 	}
+	for _, trouble := range health.Journal {
+		d.report(findingFail, "journal", "%s", trouble)
+	}
 	return health.Policies
 }
 

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,7 +67,7 @@ func loadSessions(ctx context.Context) (sessions []engine.Session, err error) {
 		return nil, err
 	}
 	defer unlock()
-	e, err := engine.New(engine.Options{Home: string(dir)})
+	e, err := engine.New(engine.Options{Home: string(dir), Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))})
 	if err != nil {
 		return nil, err
 	}

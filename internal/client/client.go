@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,17 +55,26 @@ func (c *Client) Do(method, target string, body []byte) ([]byte, error) {
 	// A daemon that refuses a request stops reading it, and its answer says why.
 	_, writeErr := (&net.Buffers{head, body}).WriteTo(conn)
 	answer, readErr := io.ReadAll(conn)
+	body, err = parseAnswer(answer)
+	if timeout, ok := errors.AsType[net.Error](errors.Join(writeErr, readErr)); ok && timeout.Timeout() && errors.Is(err, errHungUp) {
+		return nil, ErrLate
+	}
+	return body, err
+}
+
+var errHungUp = fmt.Errorf("%w: it hung up", ErrNoDaemon)
+
+// parseAnswer takes only a whole answer, since a host would read half a denial as no objection.
+func parseAnswer(answer []byte) ([]byte, error) {
 	head, body, complete := bytes.Cut(answer, []byte("\r\n\r\n"))
-	if !complete {
-		if timeout, ok := errors.AsType[net.Error](errors.Join(writeErr, readErr)); ok && timeout.Timeout() {
-			return nil, ErrLate
-		}
-		return nil, fmt.Errorf("%w: it hung up", ErrNoDaemon)
+	_, length, hasLength := strings.Cut(string(head), "\r\nContent-Length: ")
+	if length, _, _ = strings.Cut(length, "\r\n"); !complete || hasLength && length != strconv.Itoa(len(body)) {
+		return nil, errHungUp
 	}
 	_, status, _ := strings.Cut(string(head), " ")
 	switch status, _, _ = strings.Cut(status, " "); status {
 	case "200":
-		return body, readErr
+		return body, nil
 	case "409":
 		return nil, fmt.Errorf("%w: an older one is making way", ErrNoDaemon)
 	default:

@@ -15,6 +15,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
+	"github.com/tmpolicy/tmpolicy/internal/textfile"
 )
 
 // HookDeadline is how long a hook waits. It is well under the hosts' own timeouts, after which they let the call through.
@@ -113,7 +114,7 @@ func readPayload(stdin io.Reader, deadline time.Time) ([]byte, error) {
 		if len(payload) > maxPayloadBytes {
 			err = fmt.Errorf("the payload is over %d MiB", maxPayloadBytes>>20)
 		}
-		read <- outcome{payload, err}
+		read <- outcome{textfile.Decode(payload), err}
 	}()
 	select {
 	case done := <-read:

@@ -20,21 +20,23 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/textfile"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// How long a client may take to send a body.
+// How long a client may take to send a body, or to read one.
 const bodyTime = 30 * time.Second
 
 // Health is the answer of /healthz. Only local clients get more than Status and Org.
 type Health struct {
-	// Status is "ok", or "degraded" while a policy folder does not load.
+	// Status is "ok", or "degraded" while a policy folder does not load or the journal has trouble.
 	Status string `json:"status"`
 	// Org is the revision of the organisation's policy, or "none" while it has none in force.
 	Org      string                `json:"org,omitempty"`
 	PID      int                   `json:"pid,omitzero"`
 	OnDemand bool                  `json:"on_demand,omitzero"`
 	Policies []engine.PolicyStatus `json:"policies,omitempty"`
+	Journal  []string              `json:"journal,omitempty"`
 }
 
 // api serves one listener. A local client is the daemon's own user, who may name files and stop it.
@@ -147,7 +149,10 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 
 func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
 	health := Health{Status: "ok"}
-	policies := a.engine.Policies()
+	policies, trouble := a.engine.Policies(), a.engine.JournalTrouble()
+	if len(trouble) > 0 {
+		health.Status = "degraded"
+	}
 	for _, policy := range policies {
 		if policy.Error != "" {
 			health.Status = "degraded"
@@ -157,7 +162,7 @@ func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
 		}
 	}
 	if a.local {
-		health.PID, health.OnDemand, health.Policies = os.Getpid(), a.OnDemand, policies
+		health.PID, health.OnDemand, health.Policies, health.Journal = os.Getpid(), a.OnDemand, policies, trouble
 	}
 	return health, nil
 }
@@ -178,7 +183,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: reading it: %w", engine.ErrBadEvent, err)
 	}
-	return body.Bytes(), nil
+	return textfile.Decode(body.Bytes()), nil
 }
 
 func statusOf(err error) int {
@@ -214,6 +219,8 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // or a long answer goes out in chunks
+	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // so that a client can tell an answer that was cut short
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a client that has gone needs no answer
 }

@@ -3,45 +3,26 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"math"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync"
-
-	_ "modernc.org/sqlite" // the driver
+	"sync/atomic"
 
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// format is the version of the tables and of the JSON in them.
-const format = 1
-
-// A commit reaches the write-ahead log before it returns, so it survives the process. It is not
-// synced each time: a power cut can lose the last few, but cannot damage the file.
-const options = "_pragma=locking_mode(EXCLUSIVE)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"
-
-const schema = `
-CREATE TABLE records (
-	session   TEXT NOT NULL,
-	kind      TEXT NOT NULL,
-	key       TEXT NOT NULL,
-	root      TEXT NOT NULL,
-	workspace TEXT NOT NULL,
-	expires   INTEGER NOT NULL,
-	value     BLOB NOT NULL,
-	PRIMARY KEY (session, kind, key)
-);
-CREATE INDEX subagents ON records (root) WHERE kind = 'session' AND root != session;
-CREATE INDEX roots ON records (expires, workspace, session) WHERE expires > 0;`
-
 // Journal is a state.Journal. One process at a time can have it open.
 type Journal struct {
-	db                       *sql.DB
-	put, drop, locate, fetch *sql.Stmt
+	path string
+	log  *slog.Logger
+
+	swap sync.RWMutex // guards file, which Replace changes
+	file *file
+	// damage is what was found wrong with the file, and failure why the last write failed.
+	damage, failure atomic.Pointer[string]
 
 	queue   sync.Mutex
 	waiting *batch
@@ -55,68 +36,34 @@ type batch struct {
 	err     error
 }
 
-// Open opens the journal at a path, making it if need be.
-func Open(path string) (*Journal, error) {
-	j := &Journal{}
-	if err := j.open(path); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the journal %s: %w", path, err), j.Close())
+// Open opens the journal at a path, making it if need be. One that is too damaged to open is set aside.
+func Open(path string, log *slog.Logger) (*Journal, error) {
+	j := &Journal{path: path, log: log}
+	err := j.connect()
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(j.explain(err), state.ErrDamaged) {
+		err = j.Replace(nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the journal %s: %w", path, err)
 	}
 	return j, nil
 }
 
-func (j *Journal) open(path string) error {
-	// SQLite would make it readable by all.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	name := url.URL{Scheme: "file", Opaque: url.PathEscape(filepath.ToSlash(path)), RawQuery: options}
-	if j.db, err = sql.Open("sqlite", name.String()); err != nil {
-		return err
-	}
-	j.db.SetMaxOpenConns(1)
-	if err := j.migrate(); err != nil {
-		return err
-	}
-	for statement, query := range map[**sql.Stmt]string{
-		&j.put:    `INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		&j.drop:   `DELETE FROM records WHERE session = ? AND kind = ? AND key = ?`,
-		&j.locate: `SELECT root FROM records WHERE session = ? AND kind IN ('session', 'alias')`,
-		&j.fetch: `SELECT session, kind, key, value FROM records WHERE kind != 'alias' AND session IN (
-			SELECT session FROM records WHERE kind = 'session' AND root != session AND root = ?1
-			UNION ALL SELECT session FROM records WHERE kind = 'session' AND session = ?1 AND root = ?1)`,
-	} {
-		if *statement, err = j.db.Prepare(query); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (j *Journal) migrate() error {
-	var version int
-	if err := j.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil {
-		return err
-	}
-	switch version {
-	case 0:
-		_, err := j.db.Exec(fmt.Sprintf(`BEGIN; %s PRAGMA user_version = %d; COMMIT`, schema, format))
-		return err
-	case format:
-		return nil
-	}
-	return fmt.Errorf("it has format %d, and this build reads up to %d; upgrade tmpolicy", version, format)
-}
-
 // Close closes the file.
 func (j *Journal) Close() error {
-	if j.db == nil {
-		return nil
+	j.swap.Lock()
+	defer j.swap.Unlock()
+	return j.file.close()
+}
+
+// use runs something on the open file.
+func (j *Journal) use(do func(*file) error) error {
+	j.swap.RLock()
+	defer j.swap.RUnlock()
+	if j.file == nil { // Replace failed half-way
+		return state.ErrDamaged
 	}
-	return j.db.Close()
+	return j.explain(do(j.file))
 }
 
 // Append shares one commit among concurrent callers. It sees a write through even if the caller has gone.
@@ -140,45 +87,40 @@ func (j *Journal) Append(_ context.Context, records []state.Record, _ []*state.E
 	return nil, mine.err
 }
 
+// write logs only the first of a run of failures.
 func (j *Journal) write(records []state.Record) error {
-	tx, err := j.db.Begin()
-	if err != nil {
-		return err
+	err := j.use(func(f *file) error { return f.write(records) })
+	switch {
+	case errors.Is(err, state.ErrUnavailable) && j.failure.Swap(new(err.Error())) == nil:
+		j.log.Error("cannot write the journal", "error", err)
+	case err == nil && j.failure.Swap(nil) != nil:
+		j.log.Info("the journal can be written again")
 	}
-	defer func() { _ = tx.Rollback() }()
-	put, drop := tx.Stmt(j.put), tx.Stmt(j.drop)
-	for _, r := range records {
-		if r.Value == nil {
-			_, err = drop.Exec(r.Session, r.Kind, r.Key)
-		} else {
-			_, err = put.Exec(r.Session, r.Kind, r.Key, r.Root, r.Workspace, max(r.Expires.UnixMilli(), 0), r.Value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
+	return err
 }
 
 // Locate implements state.Journal.
 func (j *Journal) Locate(_ context.Context, id string) (root string, err error) {
-	if err = j.locate.QueryRow(id).Scan(&root); errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
+	err = j.use(func(f *file) error {
+		records, err := scanRecords(f.locate.Query(id))
+		if len(records) > 0 {
+			root = records[0].Root
+		}
+		return err
+	})
 	return root, err
 }
 
 // Read implements state.Journal.
 func (j *Journal) Read(_ context.Context, root string, _ *state.Entry) (*state.Entry, error) {
-	rows, err := j.fetch.Query(root)
-	if err != nil {
-		return nil, err
-	}
-	records, err := scanAll(rows, func(r *state.Record) error {
-		r.Root = root
-		return rows.Scan(&r.Session, &r.Kind, &r.Key, &r.Value)
+	entry := &state.Entry{ID: root}
+	return entry, j.use(func(f *file) (err error) {
+		entry.Records, err = scanRecords(f.fetch.Query(root))
+		for i := range entry.Records {
+			entry.Records[i].Root = root // a row keeps the root that it had when it was written
+		}
+		return err
 	})
-	return &state.Entry{ID: root, Records: records}, err
 }
 
 // Shared implements state.Journal.
@@ -186,28 +128,18 @@ func (*Journal) Shared() bool {
 	return false
 }
 
-// Roots implements state.Journal.
-func (j *Journal) Roots(_ context.Context, filter state.Filter) ([]string, error) {
+// Roots implements state.Journal. With an error, it returns those that it got to.
+func (j *Journal) Roots(_ context.Context, filter state.Filter) (roots []string, err error) {
 	before := int64(math.MaxInt64)
 	if !filter.ExpiresBefore.IsZero() {
 		before = filter.ExpiresBefore.UnixMilli()
 	}
-	rows, err := j.db.Query(`SELECT session FROM records WHERE expires > 0 AND expires <= ?1 AND (?2 IS NULL OR workspace = ?2)`,
-		before, filter.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	return scanAll(rows, func(root *string) error { return rows.Scan(root) })
-}
-
-func scanAll[T any](rows *sql.Rows, scan func(*T) error) (all []T, err error) {
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		var one T
-		if err := scan(&one); err != nil {
-			return nil, err
+	err = j.use(func(f *file) error {
+		rows, err := f.roots.Query(before, filter.Workspace)
+		if err == nil {
+			roots, err = scanAll(rows, func(root *string) error { return rows.Scan(root) })
 		}
-		all = append(all, one)
-	}
-	return all, rows.Err()
+		return err
+	})
+	return roots, err
 }

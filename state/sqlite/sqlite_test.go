@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/state"
 )
+
+var quiet = slog.New(slog.DiscardHandler)
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -24,7 +27,7 @@ func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 			continue
 		}
 		path := filepath.Join(t.TempDir(), name)
-		journal, err := Open(path)
+		journal, err := Open(path, quiet)
 		must(t, err)
 		want := []state.Record{{Session: "s", Kind: state.SessionRecord, Root: "s", Value: []byte("{}")}}
 		for _, records := range [][]state.Record{append(want, state.Record{Session: "s", Kind: "fact", Value: []byte("1")}), {{Session: "s", Kind: "fact"}}} {
@@ -38,7 +41,7 @@ func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 			t.Errorf("%s has %d bytes and mode %v", name, info.Size(), info.Mode())
 		}
 
-		journal, err = Open(path)
+		journal, err = Open(path, quiet)
 		must(t, err)
 		if got, err := journal.Read(t.Context(), "s", nil); err != nil || !reflect.DeepEqual(got.Records, want) {
 			t.Errorf("%s holds %v, %v", name, got, err)
@@ -51,14 +54,14 @@ func TestJournalInUseOrOfANewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal.db")
 	refused := func(want string) {
 		t.Helper()
-		if _, err := Open(path); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), want) {
+		if _, err := Open(path, quiet); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	journal, err := Open(path)
+	journal, err := Open(path, quiet)
 	must(t, err)
 	refused("locked")
-	_, err = journal.db.Exec(`PRAGMA user_version = 99`)
+	_, err = journal.file.db.Exec(`PRAGMA user_version = 99`)
 	must(t, err)
 	must(t, journal.Close())
 	refused("it has format 99")
