@@ -2,7 +2,7 @@ package rules
 
 import (
 	"errors"
-	"io"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -10,11 +10,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
@@ -50,20 +52,23 @@ func loadData(source Source) (ast.Object, Problems) {
 }
 
 func parseData(name, text string) (dataFile, error) {
-	file := dataFile{name: name, tree: &yaml.Node{}}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	if err := decoder.Decode(file.tree); errors.Is(err, io.EOF) {
+	file := dataFile{name: name}
+	documents, err := yamlfile.Parse(asYAML(text))
+	if err != nil {
+		return file, err
+	} else if len(documents) == 0 {
 		// Taken as "no rules", a file caught half-saved would lift every restriction.
 		return file, errors.New("line 1: the file is empty; for an empty config write `config: {}`")
-	} else if err != nil {
-		return file, err
 	}
 	// OPA would drop the first of two equal keys, and any second document, without a word.
+	file.tree = documents[0]
 	if err := file.tree.Decode(new(any)); err != nil {
 		return file, err
 	}
-	if err := refuseFurtherDocuments(decoder); err != nil {
-		return file, err
+	for _, next := range documents[1:] {
+		if next.Content[0].Tag != "!!null" {
+			return file, fmt.Errorf("line %d: a second YAML document would be ignored; merge it into the first", next.Line)
+		}
 	}
 
 	var value any
@@ -82,18 +87,17 @@ func parseData(name, text string) (dataFile, error) {
 	return file, nil
 }
 
-func refuseFurtherDocuments(decoder *yaml.Decoder) error {
-	for {
-		var next yaml.Node
-		switch err := decoder.Decode(&next); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case next.Content[0].Tag != "!!null":
-			return errors.New("line " + strconv.Itoa(next.Line) + ": a second YAML document would be ignored; merge it into the first")
-		}
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// asYAML respells the strings in JSON, since YAML lacks some of its escapes, such as those of an emoji.
+func asYAML(text string) string {
+	if !strings.Contains(text, `\`) || !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return text
 	}
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		content, _ := jsontext.AppendUnquote(nil, quoted) // it is valid
+		return strconv.Quote(string(content))
+	})
 }
 
 var yamlLine = regexp.MustCompile(`(?s)^.*?line (\d+): `)

@@ -108,7 +108,7 @@ func parseModules(source Source) (map[string]*ast.Module, Problems) {
 		if !isModule(name) {
 			continue
 		}
-		module, err := ast.ParseModule(name, source.Files[name])
+		module, err := parseModule(name, source.Files[name])
 		if err != nil {
 			problems = append(problems, regoProblems(name, err)...)
 			continue

@@ -48,7 +48,7 @@ func TestLoadErrorsNameFileLineAndField(t *testing.T) {
 		{"data.yaml", "\xef\xbb\xbf" + misspelt, itsError},
 		{"data.yaml", strings.ReplaceAll(misspelt, "\n", "\r\n"), itsError},
 		{"data.yaml", utf16(misspelt), itsError},
-		{"data.yaml", "config:\n  roles: {}\n\tnotes: []\n", "3: found character that cannot start any token"},
+		{"data.yaml", "config:\n  roles: {}\n\tnotes: []\n", "3: a tab indents this line"},
 		{"data.yaml", "config:\n  roles: {}\n  roles: {}\n", `3: mapping key "roles" already defined at line 2`},
 		{"data.yaml", "config:\n  rolse: {}\n", `2: config.rolse: unknown key, which no rule reads; did you mean "roles"?`},
 		{"data.yaml", "config:\n  notes:\n    - {id: a, text: b}\n    - {id: c}\n", "4: config.notes.1: missing field 'text'"},

@@ -31,7 +31,7 @@ type TestBed struct {
 func (p *Policy) TestBed(tests map[string]string) (TestBed, error) {
 	modules, problems := parseModules(p.Source)
 	for name, text := range tests {
-		module, err := ast.ParseModule(name, text)
+		module, err := parseModule(name, text)
 		if err != nil {
 			problems = append(problems, regoProblems(name, err)...)
 			continue

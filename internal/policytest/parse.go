@@ -1,9 +1,7 @@
 package policytest
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -31,19 +30,19 @@ type parser struct {
 // parseScenarios reads one scenario from each of a file's documents.
 func parseScenarios(file, text string) (scenarios []scenario, problems rules.Problems) {
 	p := &parser{file: file}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && len(scenarios) == 0:
-			return nil, rules.Problems{{File: file, Line: 1, Message: "the file holds no scenario"}}
-		case errors.Is(err, io.EOF):
-			return scenarios, p.problems
-		case err != nil:
-			return nil, append(p.problems, rules.YAMLProblem(file, err))
-		case document.Content[0].Tag != "!!null":
+	documents, err := yamlfile.Parse(text)
+	if err != nil {
+		return nil, rules.Problems{rules.YAMLProblem(file, err)}
+	}
+	for _, document := range documents {
+		if document.Content[0].Tag != "!!null" {
 			scenarios = append(scenarios, p.scenario(document.Content[0]))
 		}
 	}
+	if len(scenarios) == 0 {
+		return nil, rules.Problems{{File: file, Line: 1, Message: "the file holds no scenario"}}
+	}
+	return scenarios, p.problems
 }
 
 func (p *parser) fail(node *yaml.Node, format string, args ...any) {

@@ -2,8 +2,6 @@
 package replay
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,7 +16,6 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/textfile"
 )
 
 // Options say what the lines are, and what decides them.
@@ -77,42 +74,28 @@ func New(options Options) (r *Replay, err error) {
 	return r, nil
 }
 
-// Run decides each line that is not blank. A bad one is a Step with an error, and the rest go on.
+// Run decides each event. A bad one is a Step with an error, and the rest go on.
 // Before it waits for more input it calls flush, so that a pipe gets its answers.
 func (r *Replay) Run(ctx context.Context, input io.Reader, each func(Step) error, flush func() error) error {
-	lines := bufio.NewReaderSize(textfile.NewReader(input), 64<<10)
-	for number := 1; ; number++ {
-		if lines.Buffered() == 0 {
+	for file := newEventFile(input); ; {
+		if file.lines.Buffered() == 0 {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
-		line, readErr := readLine(lines)
+		entries, readErr := file.next()
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
-		if len(line) > engine.MaxEventBytes || len(bytes.TrimSpace(line)) > 0 {
+		for _, entry := range entries {
 			r.traces = nil
-			err := r.decide(ctx, line)
-			if err := each(Step{number, r.traces, err}); err != nil {
+			err := r.decide(ctx, entry.text)
+			if err := each(Step{entry.line, r.traces, err}); err != nil {
 				return err
 			}
 		}
 		if readErr != nil {
 			return nil
-		}
-	}
-}
-
-// readLine keeps only enough of an overlong line to show that it is.
-func readLine(lines *bufio.Reader) (line []byte, err error) {
-	for {
-		piece, err := lines.ReadSlice('\n')
-		if len(line) <= engine.MaxEventBytes {
-			line = append(line, piece...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
 		}
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/textfile"
+	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
 )
 
 // The values of `on_failure`.
@@ -87,7 +88,7 @@ func onFailureIn(root *os.Root, name string) string {
 			OnFailure string `yaml:"on_failure"`
 		}
 	}
-	if text, err := root.ReadFile(name); err != nil || yaml.Unmarshal(text, &data) != nil {
+	if text, err := root.ReadFile(name); err != nil || yamlfile.Unmarshal(textfile.Decode(text), &data) != nil {
 		return closed
 	}
 	return data.Config.OnFailure
