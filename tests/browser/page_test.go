@@ -17,6 +17,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 const patience = 30 * time.Second
@@ -28,27 +30,17 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	status, err := setUpAndRun(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
-	}
-	os.Exit(status)
+	programs.Main(func(bin string) error { return setUpAndRun(m, bin) })
 }
 
-func setUpAndRun(m *testing.M) (int, error) {
+func setUpAndRun(m *testing.M, bin string) error {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	bin, err := os.MkdirTemp("", "tmpolicy-bin")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(bin) }()
 	program = filepath.Join(bin, "tmpolicy")
-	if output, err := exec.Command("go", "build", "-o", bin, "../../cmd/tmpolicy").CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w\n%s", err, output)
+	if err := programs.Build(bin, "./cmd/tmpolicy"); err != nil {
+		return err
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("lang", "en-US"),
@@ -60,9 +52,10 @@ func setUpAndRun(m *testing.M) (int, error) {
 	chromium, quit = chromedp.NewContext(allocator)
 	defer quit()
 	if err := chromedp.Do(chromium); err != nil {
-		return 0, err
+		return err
 	}
-	return m.Run(), nil
+	m.Run()
+	return nil
 }
 
 func check(t *testing.T, err error) {

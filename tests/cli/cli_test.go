@@ -2,41 +2,31 @@
 package cli_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 // bin holds the programs, and repo is the checkout.
 var bin, repo string
 
 func TestMain(m *testing.M) {
-	status, err := buildAndRun(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
-	}
-	os.Exit(status)
-}
-
-func buildAndRun(m *testing.M) (status int, err error) {
-	if repo, err = filepath.Abs("../.."); err != nil {
-		return 0, err
-	}
-	if bin, err = os.MkdirTemp("", "tmpolicy-bin"); err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(bin) }()
-	build := exec.Command("go", "build", "-o", bin, "./cmd/...")
-	build.Dir = repo
-	if output, err := build.CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w\n%s", err, output)
-	}
-	return m.Run(), nil
+	programs.Main(func(dir string) (err error) {
+		bin = dir
+		if repo, err = programs.Root(); err != nil {
+			return err
+		}
+		if err := programs.Build(bin, "./cmd/..."); err != nil {
+			return err
+		}
+		m.Run()
+		return nil
+	})
 }
 
 // setUp gives a script the programs, $REPO, and a home and a daemon of its own.

@@ -9,12 +9,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 // binVariable carries the folder of built commands into the namespace, and so marks the second execution.
@@ -58,8 +58,10 @@ func runIsolated(ctx context.Context, packages []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
-	if err := build(ctx, bin, packages); err != nil {
-		return err
+	if len(packages) > 0 {
+		if err := programs.Build(bin, packages...); err != nil {
+			return err
+		}
 	}
 
 	self, err := os.Executable()
@@ -76,22 +78,6 @@ func runIsolated(ctx context.Context, packages []string) error {
 	tests.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := tests.Run(); err != nil {
 		return fmt.Errorf("tests under unshare: %w", err)
-	}
-	return nil
-}
-
-func build(ctx context.Context, bin string, packages []string) error {
-	if len(packages) == 0 {
-		return nil
-	}
-	goMod, err := exec.CommandContext(ctx, "go", "env", "GOMOD").Output()
-	if err != nil {
-		return fmt.Errorf("find the module: %w", err)
-	}
-	compiler := exec.CommandContext(ctx, "go", append([]string{"build", "-o", bin}, packages...)...)
-	compiler.Dir = filepath.Dir(strings.TrimSpace(string(goMod)))
-	if output, err := compiler.CombinedOutput(); err != nil {
-		return fmt.Errorf("build %s: %w\n%s", packages, err, output)
 	}
 	return nil
 }

@@ -18,15 +18,34 @@ func TestImportsRunOneWay(t *testing.T) {
 		"rules":      {"cmd", "adapters", "engine", "delegation", "state"},
 		"state":      {"cmd", "adapters", "engine", "delegation", "rules"},
 	} {
-		output, err := exec.Command("go", "list", "-deps", module+folder+"/...").Output()
-		if err != nil || !strings.Contains(string(output), module+folder) {
-			t.Fatalf("listing %s: %v", folder, err)
-		}
-		for _, dependency := range strings.Fields(string(output)) {
+		for _, dependency := range dependenciesOf(t, folder) {
 			path, ours := strings.CutPrefix(dependency, module)
 			if top, _, _ := strings.Cut(path, "/"); ours && slices.Contains(forbidden, top) {
 				t.Errorf("%s depends on %s", folder, path)
 			}
 		}
 	}
+}
+
+func TestWhatMustStayLightDoes(t *testing.T) {
+	for folder, heavy := range map[string][]string{
+		"cmd/tmpolicy-hook": {"crypto/tls", "net/http"},
+		"engine":            {"github.com/nats-io/nats.go"},
+		"cmd/tmpolicy":      {"github.com/nats-io/nats-server/v2/server"},
+	} {
+		for _, linked := range dependenciesOf(t, folder) {
+			if slices.Contains(heavy, linked) {
+				t.Errorf("%s links %s", folder, linked)
+			}
+		}
+	}
+}
+
+func dependenciesOf(t *testing.T, folder string) []string {
+	t.Helper()
+	output, err := exec.Command("go", "list", "-deps", module+folder+"/...").Output()
+	if err != nil || !strings.Contains(string(output), module+folder) {
+		t.Fatalf("listing %s: %v", folder, err)
+	}
+	return strings.Fields(string(output))
 }

@@ -15,32 +15,22 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 // The tests share system, so they run one at a time.
 var program, system string
 
 func TestMain(m *testing.M) {
-	status, err := buildAndRun(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
-	}
-	os.Exit(status)
-}
-
-func buildAndRun(m *testing.M) (int, error) {
-	dir, err := os.MkdirTemp("", "tmpolicy-org")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	program, system = filepath.Join(dir, "tmpolicy.exe"), filepath.Join(dir, "etc")
-	seam := "-w -X 'github.com/tmpolicy/tmpolicy/internal/org/site.systemDir=" + system + "'"
-	if output, err := exec.Command("go", "build", "-ldflags", seam, "-o", program, "../../cmd/tmpolicy").CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w\n%s", err, output)
-	}
-	return m.Run(), nil
+	programs.Main(func(bin string) error {
+		program, system = filepath.Join(bin, "tmpolicy"), filepath.Join(bin, "etc")
+		seam := "-ldflags=-w -X 'github.com/tmpolicy/tmpolicy/internal/org/site.systemDir=" + system + "'"
+		if err := programs.Build(bin, seam, "./cmd/tmpolicy"); err != nil {
+			return err
+		}
+		m.Run()
+		return nil
+	})
 }
 
 type files = map[string]string

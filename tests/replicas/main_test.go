@@ -21,6 +21,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 const token = "a-test-token"
@@ -32,27 +33,18 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	status, err := setUpAndRun(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		status = 1
-	}
-	os.Exit(status)
-}
-
-func setUpAndRun(m *testing.M) (status int, err error) {
-	if bin, err = os.MkdirTemp("", "tmpolicy-bin"); err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(bin) }()
-	if cluster, err = natstest.Start(); err != nil {
-		return 0, err
-	}
-	defer cluster.Stop()
-	if output, err := exec.Command("go", "build", "-o", bin, "../../cmd/...").CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w\n%s", err, output)
-	}
-	return m.Run(), nil
+	programs.Main(func(dir string) (err error) {
+		bin = dir
+		if cluster, err = natstest.Start(); err != nil {
+			return err
+		}
+		defer cluster.Stop()
+		if err := programs.Build(bin, "./cmd/..."); err != nil {
+			return err
+		}
+		m.Run()
+		return nil
+	})
 }
 
 func must(t *testing.T, err error) {

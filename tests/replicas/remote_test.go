@@ -123,19 +123,3 @@ func TestAServiceOpensNoFileThatAClientNames(t *testing.T) {
 	hook("PreToolUse", `"agent_id":"child","agent_type":"worker","tool_name":"Read","tool_input":{}`)
 	equal(t, fmt.Sprint(service.sessions()[1].Aliases), "[sub_lead_first]") // the guess that the file would have put right
 }
-
-func TestWhatMustStayLightDoes(t *testing.T) {
-	for program, heavy := range map[string][]string{
-		"../../cmd/tmpolicy-hook": {"crypto/tls", "net/http"},
-		"../../engine":            {"github.com/nats-io/nats.go"},
-		"../../cmd/tmpolicy":      {"github.com/nats-io/nats-server/v2/server"},
-	} {
-		output, err := exec.Command("go", "list", "-deps", program).Output()
-		must(t, err)
-		for _, linked := range strings.Fields(string(output)) {
-			if slices.Contains(heavy, linked) {
-				t.Errorf("%s links %s", program, linked)
-			}
-		}
-	}
-}

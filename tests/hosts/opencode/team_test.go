@@ -3,15 +3,16 @@
 package opencode_test
 
 import (
-	"io"
-	"net"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -94,16 +95,13 @@ func TestTeamPreset(t *testing.T) {
 
 // wantCountsOfTheWire holds the counters against what the server received.
 func (w world) wantCountsOfTheWire() {
-	conn, err := net.Dial("unix", w.Path(stateDir+"daemon.sock"))
+	daemon := client.Client{Home: home.Home(w.Path(stateDir)), Deadline: time.Now().Add(w.Timeout)}
+	body, err := daemon.Do("GET", "/v1/report", nil)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	defer conn.Close()
-	_, _ = io.WriteString(conn, "GET /v1/report HTTP/1.0\r\n\r\n")
-	answer, _ := io.ReadAll(conn)
-	_, body, _ := strings.Cut(string(answer), "\r\n\r\n")
 	var report engine.Report
-	if err := json.Unmarshal([]byte(body), &report); err != nil {
+	if err := json.Unmarshal(body, &report); err != nil {
 		w.t.Fatal(err)
 	}
 
