@@ -69,10 +69,11 @@ type run struct {
 	deadline time.Time
 	failed   bool
 
-	forgetful bool
-	frames    int
-	lasting   *ast.Term
-	learnt    []*memory
+	// A forgetful run remembers nothing, and a pureOnly one only what reads neither input nor graph.
+	forgetful, pureOnly bool
+	frames              int
+	lasting             *ast.Term
+	learnt              []*memory
 }
 
 func (p *Policy) newRun(input *ast.Term, graph Graph) *run {

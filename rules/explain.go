@@ -43,11 +43,16 @@ func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph, ski
 			continue
 		}
 		t := &tracer{Account: Account{Rule: rule.name}, graph: graph, fired: map[*ast.Rule]bool{}, copies: map[ast.Var]bool{}}
-		documents := topdown.NewVirtualCache()
+		// What reads neither the input nor the graph has no place in an account, and may be remembered.
+		memory := &run{policy: p, pureOnly: true}
+		documents := documentCache{topdown.NewVirtualCache(), memory}
 		for _, effect := range rule.effects {
 			if effect.concerns(string(eventType)) {
 				t.follow(ctx, p.plainQuery(effect.query, t).WithInput(ast.NewTerm(input)).WithVirtualCache(documents))
 			}
+		}
+		if !t.failed {
+			memory.memorize()
 		}
 		accounts = append(accounts, t.finish(p.clausesOf(rule.name)))
 	}
@@ -73,6 +78,7 @@ type tracer struct {
 	fired map[*ast.Rule]bool
 	// copies are the variables that hold the whole input, and whether object.get was the use of each.
 	copies map[ast.Var]bool
+	failed bool
 }
 
 func (t *tracer) follow(ctx context.Context, query *topdown.Query) {
@@ -83,6 +89,7 @@ func (t *tracer) follow(ctx context.Context, query *topdown.Query) {
 	err := query.WithIndexing(false).WithQueryTracer(t).WithCancel(cancel).Iter(ctx, func(topdown.QueryResult) error { return nil })
 	// Eval reports a rule's failure. Only a rule that was cut short might have gone on to read more.
 	t.WholeInput = t.WholeInput || topdown.IsCancel(err)
+	t.failed = t.failed || err != nil || cancel.Cancelled()
 }
 
 func (t *tracer) finish(clauses []*ast.Rule) Account {

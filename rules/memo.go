@@ -43,14 +43,21 @@ func newMemo() *otter.Cache[uint64, *memory] {
 }
 
 var (
-	memoSeed = maphash.MakeSeed()
-	null     = ast.NullTerm()
+	memoSeed     = maphash.MakeSeed()
+	null         = ast.NullTerm()
+	sessionField = ast.StringTerm("session")
 )
 
 // keyFor returns a memory that lacks only its value, or nil if the document cannot have one here.
 func (r *run) keyFor(doc *document, args []*ast.Term) *memory {
-	if doc == nil || !doc.resolved || doc.fleeting || r.forgetful || r.frames > 0 && (doc.fields != nil || doc.lasting) {
+	if doc == nil || !doc.resolved || doc.fleeting || r.forgetful {
 		return nil
+	}
+	switch readsInput := doc.fields != nil || doc.lasting; {
+	case readsInput && (r.frames > 0 || r.pureOnly), doc.graph && r.pureOnly:
+		return nil
+	case doc.graph && !doc.lasting && !slices.ContainsFunc(doc.fields, sessionField.Equal):
+		return nil // its reads would take in those of whichever session came first
 	}
 	m := &memory{document: doc, hash: maphash.Comparable(memoSeed, doc)}
 	m.key = append(make([]*ast.Term, 0, len(args)+len(doc.fields)+1), args...)

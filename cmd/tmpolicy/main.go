@@ -55,7 +55,6 @@ func (e exitError) Error() string {
 var ballast = make([]byte, 48<<20)
 
 func main() {
-	defer runtime.KeepAlive(ballast)
 	client.IsDaemon = true
 	root.AddGroup(
 		&cobra.Group{ID: policyGroup, Title: "Write a policy:"},
@@ -63,6 +62,7 @@ func main() {
 		&cobra.Group{ID: inspectGroup, Title: "See what happened:"},
 	)
 	err := root.ExecuteContext(context.Background())
+	runtime.KeepAlive(ballast)
 	if err == nil {
 		return
 	}

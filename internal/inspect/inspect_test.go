@@ -109,7 +109,7 @@ tool_removal needs input.args, input.commands in 1`},
 		"a rule is removed":      {config, folder(config, ""), "lead is no longer denied 'bash' in 1 call\nlead no longer remembers 'saw_web' in 1 call"},
 		"a rule is edited":       {config, folder(config, strings.Replace(noPush, "git push", "git", 1)), "mine needs input.commands in 1"},
 		"a rule leaves shadow":   {inShadow, folder(config, noPush), "lead is denied 'bash' in 1 call"},
-		"a note is reworded":     {config, edited("See", "Read"), "lead gets note 'board' in other words in 2 requests\nnote_scoping needs input.args in 5"},
+		"a note is reworded":     {config, edited("See", "Read"), "lead gets note 'board' in other words in 2 requests"},
 		"a new rule reads facts and children": {config, more(`remove contains {"tool": "bash", "reason": "no"} if {
 			data.graph.facts[input.session].saw_web
 			data.graph.sessions[data.graph.children[input.session][_]].agent == "tester"

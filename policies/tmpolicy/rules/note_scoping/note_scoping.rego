@@ -19,16 +19,18 @@ notes contains {"id": note.id, "text": replace(note.text, "{workspace}", session
 # A marker opts its session in for good. Some hosts show a brief only in the parent's call.
 remember contains {"key": _fact(note), "value": true} if {
 	input.type == "prompt"
-	some note in settings.config.notes
+	some note in _opt_ins
 	contains(input.text, note.opt_in)
 }
 
 remember contains {"key": _fact(note), "value": true, "for": "child"} if {
 	input.type == "tool.call"
+	some note in _opt_ins
 	some found in delegations.dispatched
-	some note in settings.config.notes
 	contains(found.brief, note.opt_in)
 }
+
+_opt_ins := [note | some note in settings.config.notes; note.opt_in]
 
 _fact(note) := concat(":", ["opt_in", note.id])
 
