@@ -1,4 +1,4 @@
-// Package adapters routes a host's hook to the package that translates it.
+// Package adapters lists the hosts, and routes a hook to the package that translates it.
 package adapters
 
 import (
@@ -10,23 +10,38 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/copilot"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/opencode"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
-var handlers = map[string]hook.Handler{
-	dialect.OpenCode.Name:   opencode.Handle,
-	dialect.ClaudeCode.Name: claudecode.Handle,
-	dialect.Copilot.Name:    copilot.Handle,
-	dialect.Codex.Name:      codex.Handle,
+// All has a row for each host, in the order of dialect.Names.
+var All = []host.Adapter{
+	opencode.Adapter,
+	claudecode.Adapter,
+	copilot.Adapter,
+	codex.Adapter,
+}
+
+// For returns the adapter of a host.
+func For(name string) (host.Adapter, error) {
+	for _, adapter := range All {
+		if adapter.Dialect.Name == name {
+			return adapter, nil
+		}
+	}
+	return host.Adapter{}, dialect.Unknown(name)
 }
 
 // Handle answers one run of a hook, in its host's format.
-func Handle(ctx context.Context, host string, call hook.Call) (reply []byte, err error) {
-	if call.Dialect, err = dialect.Of(host); err != nil {
+func Handle(ctx context.Context, name string, call hook.Call) ([]byte, error) {
+	adapter, err := For(name)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", engine.ErrBadEvent, err)
 	}
-	if reply, err = handlers[host](ctx, &call); reply == nil && err == nil {
+	call.Dialect = adapter.Dialect
+	reply, err := adapter.Handle(ctx, &call)
+	if reply == nil && err == nil {
 		reply = call.Dialect.Silence(call.Name)
 	}
 	return reply, err

@@ -75,14 +75,9 @@ var hooks = func() Hooks {
 	return hooks
 }()
 
-// HookNames lists the hooks to install.
-func HookNames() []string {
-	return slices.Sorted(maps.Keys(hooks))
-}
-
-// Handle is a hook.Handler.
-func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
-	return hooks.Handle(ctx, call)
+// Names lists the hooks to install.
+func (h Hooks) Names() []string {
+	return slices.Sorted(maps.Keys(h))
 }
 
 // Handle is a hook.Handler.

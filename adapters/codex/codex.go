@@ -3,11 +3,8 @@ package codex
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
-	"github.com/tmpolicy/tmpolicy/adapters/hook"
 )
 
 var hooks = func() claudecode.Hooks {
@@ -17,16 +14,6 @@ var hooks = func() claudecode.Hooks {
 	hooks["PostCompact"] = afterCompaction
 	return hooks
 }()
-
-// HookNames lists the hooks to install.
-func HookNames() []string {
-	return slices.Sorted(maps.Keys(hooks))
-}
-
-// Handle is a hook.Handler.
-func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
-	return hooks.Handle(ctx, call)
-}
 
 // gate never asks, since Codex would let the call run.
 func gate(ctx context.Context, t *claudecode.Turn) ([]byte, error) {

@@ -4,7 +4,6 @@ package copilot
 import (
 	"cmp"
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,14 +61,8 @@ var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	"sessionEnd":          tell(engine.SessionEnded),
 }
 
-// HookNames lists the hooks to install.
-func HookNames() []string {
-	return slices.Sorted(maps.Keys(hooks))
-}
-
-// Handle is a hook.Handler.
-func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
-	handle, known := hooks[call.Name]
+func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
+	action, known := hooks[call.Name]
 	if !known {
 		return nil, nil
 	}
@@ -85,7 +78,7 @@ func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return handle(ctx, t)
+	return action(ctx, t)
 }
 
 // toolEvent has no call id: the engine pairs a result with its call by tool and arguments.

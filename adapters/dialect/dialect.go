@@ -49,7 +49,12 @@ func Of(name string) (Dialect, error) {
 	if i := slices.Index(Names(), name); i >= 0 {
 		return all[i], nil
 	}
-	return Dialect{}, fmt.Errorf("unknown host %q; choose one of: %s", name, strings.Join(Names(), ", "))
+	return Dialect{}, Unknown(name)
+}
+
+// Unknown is the error for a name that is no host's.
+func Unknown(name string) error {
+	return fmt.Errorf("unknown host %q; choose one of: %s", name, strings.Join(Names(), ", "))
 }
 
 // Gates reports whether a hook can stop a tool call.

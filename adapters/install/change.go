@@ -45,7 +45,7 @@ func (h Host) Installed(workspace string) (found []Wiring, err error) {
 func (h Host) wiring(scope Scope, workspace string) (*Wiring, error) {
 	var client Client
 	change, err := h.plan(scope, workspace, func(text []byte) (_ []byte, err error) {
-		if client, err = h.format.client(text); client == nil {
+		if client, err = h.Format.client(text); client == nil {
 			return text, err
 		}
 		return h.formatOf(scope).add(text, client)
@@ -75,8 +75,8 @@ func (h Host) Install(scope Scope, workspace string, client Client) (Change, err
 
 // Uninstall plans the change that takes the hooks out.
 func (h Host) Uninstall(scope Scope, workspace string) (Change, error) {
-	change, err := h.plan(scope, workspace, h.format.remove)
-	if _, shared := h.format.(sharedFile); shared && change.Before != nil && change.After == nil && isLink(change.File) {
+	change, err := h.plan(scope, workspace, h.Format.remove)
+	if _, shared := h.Format.(SharedFile); shared && change.Before != nil && change.After == nil && isLink(change.File) {
 		change.After = []byte("{}\n") // the user made the link, so it must still lead somewhere
 	}
 	return change, err
@@ -94,8 +94,8 @@ func (h Host) plan(scope Scope, workspace string, edit func([]byte) ([]byte, err
 	if change.File, err = h.File(scope, workspace); err != nil {
 		return change, err
 	}
-	if change.folders = strings.Count(h.projectFile, "/"); scope == User {
-		change.folders = strings.Count(h.userFile, "/")
+	if change.folders = strings.Count(h.ProjectFile, "/"); scope == User {
+		change.folders = strings.Count(h.UserFile, "/")
 	}
 	if change.Before, err = os.ReadFile(change.File); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return change, err

@@ -16,8 +16,8 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/client"
 )
 
-// timeoutSeconds leaves the client time to give its own answer, since a host lets a late call through.
-const timeoutSeconds = int(client.HookDeadline/time.Second) * 3
+// TimeoutSeconds leaves the client time to give its own answer, since a host lets a late call through.
+const TimeoutSeconds = int(client.HookDeadline/time.Second) * 3
 
 // Client is the command that answers hooks: a program, and any arguments that go before the host's name.
 type Client []string
@@ -56,8 +56,8 @@ func (c Client) portable() Client {
 	return c
 }
 
-// commandLine runs one hook, in a POSIX shell.
-func (c Client) commandLine(host, hook string) (string, error) {
+// CommandLine runs one hook, in a POSIX shell.
+func (c Client) CommandLine(host, hook string) (string, error) {
 	words := slices.Concat(c, []string{host, hook})
 	words[0] = filepath.ToSlash(words[0])
 	for i, word := range words {
@@ -69,15 +69,15 @@ func (c Client) commandLine(host, hook string) (string, error) {
 	return strings.Join(words, " "), nil
 }
 
-// powerShellLine is commandLine for PowerShell.
-func (c Client) powerShellLine(host, hook string) string {
+// PowerShellLine is CommandLine for PowerShell.
+func (c Client) PowerShellLine(host, hook string) string {
 	return strings.Join(slices.Concat([]string{"&", "'" + powerShellQuote.ReplaceAllString(c[0], "$0$0") + "'"}, c[1:], []string{host, hook}), " ")
 }
 
 var powerShellQuote = regexp.MustCompile(`['‘’‚‛]`)
 
-// parseClient returns the client of a line that commandLine wrote for a host, or else nil.
-func parseClient(line, host string) Client {
+// ParseClient returns the client of a line that CommandLine wrote for a host, or else nil.
+func ParseClient(line, host string) Client {
 	words, err := shell.Fields(line, func(string) string { return "" })
 	if err != nil || len(words) < 3 || len(words) > 4 || !isOurs(words[0]) || words[len(words)-2] != host {
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
@@ -34,10 +35,10 @@ func newSite(t *testing.T, name string) site {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	host, err := install.For(name)
-	s := site{Host: host, t: t, dir: t.TempDir()}
+	adapter, err := adapters.For(name)
+	s := site{Host: adapter.Install, t: t, dir: t.TempDir()}
 	s.must(err)
-	s.file, err = host.File(install.Project, s.dir)
+	s.file, err = s.File(install.Project, s.dir)
 	s.must(err)
 	return s
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -14,11 +15,13 @@ import (
 // These hosts let a call through when its hook is missing or crashes. Only status 2 blocks it.
 const orBlock = " || exit 2"
 
-// sharedFile is a file in Claude Code's form, which holds the user's own settings and hooks too:
+// SharedFile is a file in Claude Code's form, which holds the user's own settings and hooks too:
 // {"hooks": {NAME: [{"hooks": [handler]}]}}.
-type sharedFile struct {
-	dialect dialect.Dialect
-	hooks   []string
+type SharedFile struct {
+	Dialect dialect.Dialect
+	Hooks   []string
+	// Timeouts has the seconds for hooks that the host allows less than TimeoutSeconds.
+	Timeouts map[string]int
 }
 
 type handler struct {
@@ -32,20 +35,17 @@ type group struct {
 	Hooks   []handler `json:"hooks"`
 }
 
-func (f sharedFile) add(text []byte, client Client) ([]byte, error) {
+func (f SharedFile) add(text []byte, client Client) ([]byte, error) {
 	wanted := map[string][]group{}
-	for _, hook := range f.hooks {
-		line, err := client.commandLine(f.dialect.Name, hook)
+	for _, hook := range f.Hooks {
+		line, err := client.CommandLine(f.Dialect.Name, hook)
 		if err != nil {
 			return nil, err
 		}
-		if f.dialect.Gates(hook) {
+		if f.Dialect.Gates(hook) {
 			line += orBlock
 		}
-		timeout := timeoutSeconds
-		if f.dialect.Name == dialect.Codex.Name && hook == "SessionEnd" {
-			timeout = 3 // Codex allows no more, and would warn at every start
-		}
+		timeout := cmp.Or(f.Timeouts[hook], TimeoutSeconds)
 		wanted[hook] = []group{{Hooks: []handler{{"command", line, timeout}}}}
 	}
 	doc, found, err := f.takeOut(text)
@@ -59,7 +59,7 @@ func (f sharedFile) add(text []byte, client Client) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, hook := range f.hooks {
+	for _, hook := range f.Hooks {
 		groups, err := doc.member(hooks, hook, &hujson.Array{}, 2)
 		if err != nil {
 			return nil, err
@@ -75,7 +75,7 @@ func sameGroups(a, b []group) bool {
 	return slices.EqualFunc(a, b, func(a, b group) bool { return a.Matcher == b.Matcher && slices.Equal(a.Hooks, b.Hooks) })
 }
 
-func (f sharedFile) remove(text []byte) ([]byte, error) {
+func (f SharedFile) remove(text []byte) ([]byte, error) {
 	doc, found, err := f.takeOut(text)
 	switch {
 	case err != nil || len(found) == 0:
@@ -86,7 +86,7 @@ func (f sharedFile) remove(text []byte) ([]byte, error) {
 	return doc.pack(), nil
 }
 
-func (f sharedFile) client(text []byte) (Client, error) {
+func (f SharedFile) client(text []byte) (Client, error) {
 	_, found, err := f.takeOut(text)
 	if len(found) == 0 {
 		return nil, err
@@ -95,12 +95,12 @@ func (f sharedFile) client(text []byte) (Client, error) {
 	return f.clientOf(found[first][0].Hooks[0]), nil
 }
 
-func (f sharedFile) clientOf(h handler) Client {
-	return parseClient(strings.TrimSuffix(h.Command, orBlock), f.dialect.Name)
+func (f SharedFile) clientOf(h handler) Client {
+	return ParseClient(strings.TrimSuffix(h.Command, orBlock), f.Dialect.Name)
 }
 
 // takeOut returns the document without tmpolicy's handlers, or whatever held only them, and those handlers by hook.
-func (f sharedFile) takeOut(text []byte) (*document, map[string][]group, error) {
+func (f SharedFile) takeOut(text []byte) (*document, map[string][]group, error) {
 	doc, err := parse(text)
 	if err != nil {
 		return nil, nil, err

@@ -5,21 +5,9 @@ package opencode
 import (
 	"bytes"
 	"context"
-	_ "embed"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 )
-
-//go:embed plugin.js
-var plugin []byte
-
-// Plugin returns the plugin's text, set to run a hook client: a program and its first arguments.
-func Plugin(client []string) ([]byte, error) {
-	command, err := json.Marshal(client)
-	return bytes.Replace(plugin, []byte(`= ["tmpolicy", "hook"]`), append([]byte("= "), command...), 1), err
-}
 
 var hooks = map[string]hook.Handler{
 	"setup.session.list":  hydrate,
@@ -42,10 +30,9 @@ var hooks = map[string]hook.Handler{
 	"tool.offered":                         offeredV1,
 }
 
-// Handle is a hook.Handler.
-func Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
-	if handle, known := hooks[call.Name]; known {
-		return handle(ctx, call)
+func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
+	if handler, known := hooks[call.Name]; known {
+		return handler(ctx, call)
 	}
 	return nil, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/client"
@@ -38,8 +39,8 @@ It starts the daemon, as a hook would. The exit status is 1 when a check fails.`
 			d.checkService()
 			d.checkOrg(inForce)
 			d.checkPolicy(policy, inForce)
-			for _, name := range dialect.Names() {
-				d.checkHost(name)
+			for _, adapter := range adapters.All {
+				d.checkHost(adapter.Install)
 			}
 			if err := printRoutes(d.out); err != nil || !d.failed {
 				return err
@@ -147,8 +148,8 @@ func policyStatus(given string) (status engine.PolicyStatus, err error) {
 	return e.Reload(""), e.Close()
 }
 
-func (d *doctor) checkHost(name string) {
-	host, _ := install.For(name) // the names are the hosts' own
+func (d *doctor) checkHost(host install.Host) {
+	name := host.Name
 	found, err := host.Installed(".")
 	if err != nil {
 		d.report(findingFail, name, "%v", err)
@@ -162,7 +163,7 @@ func (d *doctor) checkHost(name string) {
 		} else if !wiring.Current {
 			d.report(findingFail, name, "%s differs from what this build installs; run `%s`", file, repair)
 		} else {
-			d.report(findingOK, name, "%s\n%s", file, host.Trust(wiring.Scope))
+			d.report(findingOK, name, "%s\n%s", file, host.Trust[wiring.Scope])
 		}
 	}
 	if len(found) > 1 {
@@ -176,10 +177,10 @@ func (d *doctor) checkHost(name string) {
 func printRoutes(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\ndecision\t%s\n", strings.Join(dialect.Names(), "\t"))
-	for _, support := range adapters.Supported() {
-		fmt.Fprint(table, support.Decision)
-		for _, name := range dialect.Names() {
-			fmt.Fprint(table, "\t", support.Routes[name])
+	for _, decision := range host.Decisions {
+		fmt.Fprint(table, decision)
+		for _, adapter := range adapters.All {
+			fmt.Fprint(table, "\t", adapter.Routes[decision])
 		}
 		fmt.Fprintln(table)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
+	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 	"github.com/tmpolicy/tmpolicy/internal/terminal"
@@ -57,10 +58,11 @@ func (c *installCommand) scope() install.Scope {
 }
 
 func (c *installCommand) install(cmd *cobra.Command, args []string) error {
-	host, err := install.For(args[0])
+	adapter, err := adapters.For(args[0])
 	if err != nil {
 		return err
 	}
+	host := adapter.Install
 	client, err := install.FindClient()
 	if err != nil {
 		return err
@@ -72,17 +74,18 @@ func (c *installCommand) install(cmd *cobra.Command, args []string) error {
 	if err := c.apply(cmd, change, "is up to date"); err != nil {
 		return err
 	}
-	if trust := host.Trust(c.scope()); trust != "" && !c.dryRun && !change.IsEmpty() {
+	if trust := host.Trust[c.scope()]; trust != "" && !c.dryRun && !change.IsEmpty() {
 		cmd.PrintErrln("tmpolicy:", trust)
 	}
 	return nil
 }
 
 func (c *installCommand) uninstall(cmd *cobra.Command, args []string) error {
-	host, err := install.For(args[0])
+	adapter, err := adapters.For(args[0])
 	if err != nil {
 		return err
 	}
+	host := adapter.Install
 	change, err := host.Uninstall(c.scope(), ".")
 	if err != nil {
 		return err

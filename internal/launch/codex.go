@@ -110,7 +110,7 @@ func wireCodex(r *run) error {
 		set("hooks."+hook.Str, fmt.Sprintf(`[{hooks=[{type="command",command=%s,timeout=%d}]}]`, tomlString(handler.Get("command").Str), handler.Get("timeout").Int()))
 	}
 	if r.hooks != nil && !hasSwitch(r.args, "--dangerously-bypass-hook-trust") {
-		r.tell(r.host.Trust(install.User))
+		r.tell(r.host.Trust[install.User])
 	}
 	if r.proxy != nil {
 		provider, _, err := codexProvider(r)

@@ -13,8 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/adapters/codex"
+	"github.com/tmpolicy/tmpolicy/adapters/copilot"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
+	"github.com/tmpolicy/tmpolicy/adapters/opencode"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
 	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/internal/home"
@@ -32,7 +35,7 @@ type Options struct {
 
 // driver is how one host is wired up.
 type driver struct {
-	host string
+	host install.Host
 	// upstream returns where the host would send its requests or, in its place, why the proxy cannot come between.
 	upstream func(*run) (url, whyNot string, err error)
 	wire     func(*run) error
@@ -40,16 +43,15 @@ type driver struct {
 
 // drivers goes by the host's own command.
 var drivers = map[string]driver{
-	"opencode": {host: dialect.OpenCode.Name, wire: wireOpenCode},
-	"claude":   {dialect.ClaudeCode.Name, claudeUpstream, wireClaude},
-	"copilot":  {dialect.Copilot.Name, copilotUpstream, wireCopilot},
-	"codex":    {dialect.Codex.Name, codexUpstream, wireCodex},
+	"opencode": {host: opencode.Adapter.Install, wire: wireOpenCode},
+	"claude":   {claudecode.Adapter.Install, claudeUpstream, wireClaude},
+	"copilot":  {copilot.Adapter.Install, copilotUpstream, wireCopilot},
+	"codex":    {codex.Adapter.Install, codexUpstream, wireCodex},
 }
 
 // run is a host that is about to start.
 type run struct {
-	host   install.Host
-	driver driver
+	driver
 	// name is the command as users know it, and program its file.
 	name, program string
 	args, env     []string
@@ -106,7 +108,7 @@ func Run(ctx context.Context, options Options) (status int, err error) {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(r.dir) }()
-	if err := r.driver.wire(r); err != nil {
+	if err := r.wire(r); err != nil {
 		return 0, err
 	}
 	return r.supervise(lost)
@@ -116,13 +118,11 @@ func Run(ctx context.Context, options Options) (status int, err error) {
 func (r *run) choose(program string) (err error) {
 	base := strings.ToLower(filepath.Base(program))
 	r.name = strings.TrimSuffix(base, filepath.Ext(base))
-	if r.driver = drivers[r.name]; r.driver.wire == nil {
+	if r.driver = drivers[r.name]; r.wire == nil {
 		return fmt.Errorf("cannot wire up %q; run one of: %s\nfor another client, use `tmpolicy serve --proxy`",
 			program, strings.Join(slices.Sorted(maps.Keys(drivers)), ", "))
 	}
-	if r.host, err = install.For(r.driver.host); err == nil {
-		r.program, err = exec.LookPath(program)
-	}
+	r.program, err = exec.LookPath(program)
 	return err
 }
 
@@ -136,7 +136,7 @@ func (r *run) findHooks() error {
 		return fmt.Errorf("%s turns all hooks off, so no call could be refused", file)
 	}
 	if len(installed) > 0 {
-		if trust := r.host.Trust(installed[0].Scope); trust != "" {
+		if trust := r.host.Trust[installed[0].Scope]; trust != "" {
 			r.tell(trust)
 		}
 		return nil
@@ -151,7 +151,7 @@ func (r *run) findHooks() error {
 // findUpstream returns "" for a run without the proxy.
 func (r *run) findUpstream(given string) (upstream string, err error) {
 	whyNot := "its plugin edits the requests"
-	find := r.driver.upstream
+	find := r.upstream
 	if find != nil {
 		upstream, whyNot, err = find(r)
 	}

@@ -128,6 +128,14 @@ func TestKeepLinesGoWithTheSummarizersInstruction(t *testing.T) {
 		body: `{"messages":[` + hi + `],` + server + `,"instructions":"i"}]}}`,
 		want: `{"messages":[` + hi + `],` + server + `,"instructions":"i\n\nk\nl"}]}}`,
 	}, {
+		name: "in the instructions of a compaction parameter", format: wire.Messages, applied: kept,
+		body: `{"messages":[` + hi + `],"compaction":{"instructions":"i"}}`,
+		want: `{"messages":[` + hi + `],"compaction":{"instructions":"i\n\nk\nl"}}`,
+	}, {
+		name: "not in blank instructions, which count as none", format: wire.Messages, applied: kept,
+		body: `{"messages":[` + hi + `],"compaction":{"instructions":" "}}`,
+		want: `{"messages":[` + hiAndLines + `],"compaction":{"instructions":" "}}`,
+	}, {
 		name: "never in place of the server's default prompt", format: wire.Messages, applied: kept,
 		body: `{"messages":[` + hi + `],` + server + `}]}}`, want: `{"messages":[` + hiAndLines + `],` + server + `}]}}`,
 	}, {

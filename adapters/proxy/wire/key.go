@@ -10,6 +10,8 @@ const (
 	keyCacheControl
 	keyCallID
 	keyCaller
+	keyClientToolResults
+	keyCompaction
 	keyContent
 	keyContextManagement
 	keyConversation
@@ -33,6 +35,7 @@ const (
 	keyParallelToolCalls
 	keyPreviousResponseID
 	keyRole
+	keyServerToolResults
 	keySystem
 	keyText
 	keyTool
@@ -44,6 +47,8 @@ const (
 	keyToolUseID
 	keyTools
 	keyType
+	keyURLSources
+	keyWebSearchOptions
 )
 
 var keyNames = [...]string{
@@ -51,6 +56,8 @@ var keyNames = [...]string{
 	keyCacheControl:       "cache_control",
 	keyCallID:             "call_id",
 	keyCaller:             "caller",
+	keyClientToolResults:  "client_tool_results",
+	keyCompaction:         "compaction",
 	keyContent:            "content",
 	keyContextManagement:  "context_management",
 	keyConversation:       "conversation",
@@ -74,6 +81,7 @@ var keyNames = [...]string{
 	keyParallelToolCalls:  "parallel_tool_calls",
 	keyPreviousResponseID: "previous_response_id",
 	keyRole:               "role",
+	keyServerToolResults:  "server_tool_results",
 	keySystem:             "system",
 	keyText:               "text",
 	keyTool:               "tool",
@@ -85,6 +93,8 @@ var keyNames = [...]string{
 	keyToolUseID:          "tool_use_id",
 	keyTools:              "tools",
 	keyType:               "type",
+	keyURLSources:         "url_sources",
+	keyWebSearchOptions:   "web_search_options",
 }
 
 func (k key) String() string { return keyNames[k] }

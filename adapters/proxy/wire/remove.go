@@ -115,13 +115,26 @@ func (m removal) cut() map[string]int {
 	saved := map[string]int{}
 	for _, s := range m.sites {
 		if m.goes(s) {
-			saved[s.name] += len(s.entry.raw()) + len(",") - moved[s.entry]
+			saved[s.name] += int(s.entry.node().end-s.entry.node().lead) + len(",") - moved[s.entry]
+		} else {
+			m.narrowSources(s.entry)
 		}
 	}
-	if saved[mcpToolset] > 0 { // a server must have a toolset
-		m.ed.drop(m.root.member(keyMCPServers))
-	}
 	return saved
+}
+
+// narrowSources edits the filters of Anthropic's web_fetch, which may name only tools that are sent.
+func (m removal) narrowSources(entry value) {
+	for filter := range definitionIn(entry).get(keyURLSources).children {
+		for tool := range filter.get(keyTools).children {
+			if !m.goes(site{name: nameOf(tool)}) || !m.ed.drop(tool) {
+				continue
+			}
+			if m.ed.at(filter).replacement = `{"type":"none"}`; filter.hasType("except") {
+				m.ed.at(filter).replacement = `{"type":"all"}`
+			}
+		}
+	}
 }
 
 // dropEntry drops an element of a list, and whatever that leaves empty.

@@ -98,7 +98,33 @@ func TestToolsGoFromEveryPlace(t *testing.T) {
 		name: "remote servers go with their toolsets", format: wire.Messages, edits: remove("mcp_toolset"),
 		body:    `{"messages":[],"mcp_servers":[{"name":"s"}],"tools":[` + msgA + `,` + toolset + `]}`,
 		want:    `{"messages":[],"tools":[` + msgA + `]}`,
-		applied: removed(cut("mcp_toolset", toolset)),
+		applied: removed(cut("mcp_toolset", toolset+`,"mcp_servers":[{"name":"s"}]`)),
+	}, {
+		name: "remote servers that need no toolset", format: wire.Messages, edits: remove("mcp_toolset"),
+		body:    `{"messages":[],"mcp_servers":[{"name":"s"}],"tools":[` + msgA + `]}`,
+		want:    `{"messages":[],"tools":[` + msgA + `]}`,
+		applied: removed(cut("mcp_toolset", `"mcp_servers":[{"name":"s"}]`)),
+	}, {
+		name: "a search that is an option", format: wire.Chat, edits: remove("web_search"),
+		body:    `{"messages":[` + chatCall + `,` + chatReply + `],"web_search_options":{}}`,
+		want:    `{"messages":[` + chatCall + `,` + chatReply + `]}`,
+		applied: removed(cut("web_search", `"web_search_options":{}`)),
+	}})
+}
+
+func TestURLSourcesNameOnlyToolsThatStay(t *testing.T) {
+	fetch := func(client, server string) string {
+		return `{"name":"web_fetch","url_sources":{"client_tool_results":` + client + `,"server_tool_results":` + server + `}}`
+	}
+	filter := func(kind, tools string) string { return `{"type":"` + kind + `","tools":[` + tools + `]}` }
+	runEditCases(t, []editCase{{
+		name: "narrowed", format: wire.Messages, edits: remove("a"), applied: removed(cut("a", msgA)),
+		body: `{"messages":[],"tools":[` + msgA + `,` + msgB + `,` + fetch(filter("only", msgA+","+msgB), filter("except", msgB)) + `]}`,
+		want: `{"messages":[],"tools":[` + msgB + `,` + fetch(filter("only", msgB), filter("except", msgB)) + `]}`,
+	}, {
+		name: "emptied", format: wire.Messages, edits: remove("a"), applied: removed(cut("a", msgA)),
+		body: `{"messages":[],"tools":[` + msgA + `,` + fetch(filter("only", msgA), filter("except", msgA)) + `]}`,
+		want: `{"messages":[],"tools":[` + fetch(`{"type":"none"}`, `{"type":"all"}`) + `]}`,
 	}})
 }
 

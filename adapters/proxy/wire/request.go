@@ -55,14 +55,15 @@ func (r *Request) Chained() bool {
 	return r.root.get(keyPreviousResponseID).hasText() || conversation.hasText() || conversation.is(kindObject)
 }
 
-// Compacts reports whether the input has a compaction_trigger item.
+// Compacts reports whether the input has a compaction_trigger item, or the
+// request has Anthropic's compaction parameter.
 func (r *Request) Compacts() bool {
 	for _, t := range r.turns {
 		if t.speaker == trigger {
 			return true
 		}
 	}
-	return false
+	return r.root.has(keyCompaction)
 }
 
 // HasCompactionPrompt reports whether the request gives Anthropic's server-side
@@ -70,11 +71,15 @@ func (r *Request) Compacts() bool {
 // and [Edits.Keep] can go with each, as it leaves the conversation alone.
 func (r *Request) HasCompactionPrompt() bool { return r.compactionEdit().exists() }
 
-// compactionEdit returns the context edit that holds those instructions. One
-// without them is no use: they would replace the server's default prompt.
+// compactionEdit returns the parameter or context edit that holds those instructions.
+// One without them is no use: they would replace the server's default prompt.
 func (r *Request) compactionEdit() value {
+	instructs := func(edit value) bool { return !isBlank(string(edit.get(keyInstructions).text())) }
+	if parameter := r.root.get(keyCompaction); instructs(parameter) {
+		return parameter
+	}
 	for edit := range r.root.get(keyContextManagement).get(keyEdits).children {
-		if edit.hasType("compact_20260112") && edit.get(keyInstructions).hasText() {
+		if edit.hasType("compact_20260112") && instructs(edit) {
 			return edit
 		}
 	}

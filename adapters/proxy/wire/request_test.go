@@ -201,6 +201,7 @@ func TestChainingAndCompaction(t *testing.T) {
 		r := parse(t, wire.Responses, body)
 		equal(t, body, traits{r.Chained(), r.Compacts()}, want)
 	}
+	equal(t, "a compaction parameter", parse(t, wire.Messages, `{"messages":[],"compaction":{"type":"summarize"}}`).Compacts(), true)
 	for edit, want := range map[string]bool{
 		`{"type":"compact_20260112","instructions":"i"}`: true,
 		`{"type":"compact_20260112"}`:                    false,

@@ -58,7 +58,7 @@ func (s *shape) or(more kind) *shape {
 // newToolShape covers the tools of all formats, since gateways that translate
 // between them accept one's spelling in another's request.
 func newToolShape() *shape {
-	tool := objectOf()
+	tool, filter := objectOf(), objectOf(field{keyType, aString}, field{keyTools, listOf(named)}).or(kindString)
 	tool.fields = []field{
 		{keyType, aString},
 		{keyName, aString},
@@ -70,6 +70,7 @@ func newToolShape() *shape {
 		{keyTools, listOf(tool)},
 		{keyDefinition, tool},
 		{keyExecution, aString},
+		{keyURLSources, objectOf(field{keyClientToolResults, filter}, field{keyServerToolResults, filter})},
 	}
 	return tool
 }
@@ -108,7 +109,8 @@ func newMessagesShape() *shape {
 		field{keySystem, partsShape},
 		field{keyTools, toolsShape},
 		field{keyToolChoice, choiceShape},
-		field{keyMCPServers, anything},
+		field{keyMCPServers, listOf(anything)},
+		field{keyCompaction, contextEdit},
 		field{keyContextManagement, objectOf(field{keyEdits, listOf(contextEdit)})},
 	)
 }
@@ -128,6 +130,7 @@ func newChatShape() *shape {
 		field{keyParallelToolCalls, aBool},
 		field{keyFunctions, toolsShape},
 		field{keyFunctionCall, choiceShape},
+		field{keyWebSearchOptions, objectOf()},
 	)
 }
 

@@ -9,6 +9,7 @@ import (
 const (
 	mcpToolset = "mcp_toolset" // Anthropic: the tools of a remote MCP server
 	toolSearch = "tool_search" // Responses: loads deferred tools
+	webSearch  = "web_search"  // Chat has it as an option
 )
 
 // maxNamespaceLength keeps memory linear: each member's name repeats it.
@@ -19,7 +20,7 @@ type site struct {
 	name      string // as Tools gives it
 	bareName  string // without its namespace
 	namespace string
-	entry     value // the list element that goes when the tool does
+	entry     value // the list element or field that goes when the tool does
 	use       use
 	choice    key  // the field that chooses among this tool and its like
 	deferred  bool // the model has to search for it
@@ -32,6 +33,7 @@ const (
 	defined   use = iota
 	added         // by a tool_addition block that refers to a definition
 	withdrawn     // by a tool_removal block
+	implied       // by a field of the request, with no definition
 )
 
 // Tools returns the name of every tool on offer, deferred ones too, in order
@@ -69,6 +71,13 @@ func (r *Request) readTools() error {
 		if err != nil {
 			return err
 		}
+	}
+	// Under the first MCP beta, a server offers its tools with no toolset.
+	if servers := r.root.get(keyMCPServers); servers.count() > 0 {
+		r.sites = append(r.sites, site{name: mcpToolset, entry: servers, use: implied})
+	}
+	if options := r.root.get(keyWebSearchOptions); options.exists() {
+		r.sites = append(r.sites, site{name: webSearch, entry: options, use: implied})
 	}
 	return nil
 }

@@ -1,0 +1,49 @@
+package claudecode
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
+)
+
+// Adapter is Claude Code.
+var Adapter = host.Adapter{
+	Dialect: dialect.ClaudeCode,
+	Handle:  hooks.Handle,
+	Install: install.Host{
+		Name:         dialect.ClaudeCode.Name,
+		Format:       install.SharedFile{Dialect: dialect.ClaudeCode, Hooks: hooks.Names()},
+		ProjectFile:  ".claude/settings.json",
+		UserVariable: "CLAUDE_CONFIG_DIR", UserDir: ".claude", UserFile: "settings.json",
+		Trust:     map[install.Scope]string{install.Project: "Claude Code runs these hooks once you trust this folder; it asks when it first starts here"},
+		OffSwitch: offSwitch,
+	},
+	Routes: map[host.Decision]host.Route{
+		host.Deny:              host.Hooks,
+		host.Ask:               host.Hooks,
+		host.Limits:            host.Hooks,
+		host.Advice:            host.Hooks,
+		host.Remove:            host.Proxy,
+		host.SystemNotes:       host.Proxy,
+		host.ConversationNotes: host.Hooks,
+		host.Keep:              host.HooksOrProxy,
+		host.Restore:           host.Hooks,
+	},
+}
+
+func offSwitch(project, user string) string {
+	for _, file := range []string{filepath.Join(filepath.Dir(project), "settings.local.json"), project, user} {
+		text, _ := os.ReadFile(file) // a file that cannot be read turns nothing off
+		if off := gjson.GetBytes(text, "disableAllHooks"); off.Bool() {
+			return file
+		} else if off.Exists() {
+			break // the narrowest setting wins
+		}
+	}
+	return ""
+}

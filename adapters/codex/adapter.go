@@ -1,0 +1,36 @@
+package codex
+
+import (
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
+)
+
+const trust = "Codex skips hooks until you trust them: start it, and approve them under /hooks"
+
+// Adapter is Codex.
+var Adapter = host.Adapter{
+	Dialect: dialect.Codex,
+	Handle:  hooks.Handle,
+	Install: install.Host{
+		Name: dialect.Codex.Name,
+		Format: install.SharedFile{
+			Dialect: dialect.Codex, Hooks: hooks.Names(),
+			Timeouts: map[string]int{"SessionEnd": 3}, // Codex allows no more, and would warn at every start
+		},
+		ProjectFile: ".codex/hooks.json", AtRoot: true,
+		UserVariable: "CODEX_HOME", UserDir: ".codex", UserFile: "hooks.json",
+		Trust: map[install.Scope]string{install.Project: trust, install.User: trust},
+	},
+	Routes: map[host.Decision]host.Route{
+		host.Deny:              host.Hooks,
+		host.Ask:               host.Denied,
+		host.Limits:            host.Hooks,
+		host.Advice:            host.Hooks,
+		host.Remove:            host.Proxy,
+		host.SystemNotes:       host.Proxy,
+		host.ConversationNotes: host.Hooks,
+		host.Keep:              host.Proxy,
+		host.Restore:           host.Hooks,
+	},
+}

@@ -1,0 +1,77 @@
+package copilot
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
+)
+
+// Adapter is GitHub Copilot CLI.
+var Adapter = host.Adapter{
+	Dialect: dialect.Copilot,
+	Handle:  handle,
+	Install: install.Host{
+		Name:   dialect.Copilot.Name,
+		Format: hooksFile("", ""), ProjectFormat: hooksFile(bashGivesWay, powerShellGivesWay),
+		ProjectFile: ".github/hooks/tmpolicy.json", AtRoot: true,
+		UserVariable: "COPILOT_HOME", UserDir: ".copilot", UserFile: "hooks/tmpolicy.json",
+		Trust: map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
+	},
+	Routes: map[host.Decision]host.Route{
+		host.Deny:              host.Hooks,
+		host.Ask:               host.Hooks,
+		host.Limits:            host.Hooks,
+		host.Advice:            host.Hooks,
+		host.Remove:            host.Proxy,
+		host.SystemNotes:       host.Proxy,
+		host.ConversationNotes: host.Hooks,
+		host.Keep:              host.Proxy,
+		host.Restore:           host.Hooks,
+	},
+}
+
+// A project's hooks give way to the user's. Copilot would run both, and it has no call ids to tell a repeat by.
+const (
+	bashGivesWay       = `[ -s "${COPILOT_HOME:-$HOME/.copilot}/hooks/tmpolicy.json" ] || `
+	powerShellGivesWay = `if (Test-Path "$(if ($env:COPILOT_HOME) {$env:COPILOT_HOME} else {"$HOME/.copilot"})/hooks/tmpolicy.json") {exit}; `
+)
+
+// hooksFile starts each command with a prefix for its shell.
+func hooksFile(bash, powerShell string) install.OwnFile {
+	return install.OwnFile{
+		Write: func(client install.Client) ([]byte, error) { return writeHooks(client, bash, powerShell) },
+		Read: func(text []byte) install.Client {
+			line := gjson.GetBytes(text, "hooks.preToolUse.0.bash").Str
+			return install.ParseClient(strings.TrimPrefix(line, bashGivesWay), dialect.Copilot.Name)
+		},
+	}
+}
+
+// Copilot denies a call whose hook cannot run, so its commands need nothing more.
+func writeHooks(client install.Client, bash, powerShell string) ([]byte, error) {
+	type handler struct {
+		Type       string `json:"type"`
+		Bash       string `json:"bash"`
+		PowerShell string `json:"powershell"`
+		Timeout    int    `json:"timeoutSec"`
+	}
+	file := struct {
+		Version int                  `json:"version"`
+		Hooks   map[string][]handler `json:"hooks"`
+	}{1, map[string][]handler{}}
+	for hook := range hooks {
+		line, err := client.CommandLine(dialect.Copilot.Name, hook)
+		if err != nil {
+			return nil, err
+		}
+		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + client.PowerShellLine(dialect.Copilot.Name, hook), install.TimeoutSeconds}}
+	}
+	text, err := json.Marshal(file, json.Deterministic(true), jsontext.WithIndent("  "))
+	return append(text, '\n'), err
+}

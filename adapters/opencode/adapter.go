@@ -1,0 +1,54 @@
+package opencode
+
+import (
+	"bytes"
+	_ "embed"
+	"regexp"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
+)
+
+// Adapter is OpenCode.
+var Adapter = host.Adapter{
+	Dialect: dialect.OpenCode,
+	Handle:  handle,
+	Install: install.Host{
+		Name:        dialect.OpenCode.Name,
+		Format:      install.OwnFile{Write: writePlugin, Read: readPlugin},
+		ProjectFile: ".opencode/plugins/tmpolicy.js", AtRoot: true,
+		UserVariable: "XDG_CONFIG_HOME", UserDir: ".config", UserFile: "opencode/plugins/tmpolicy.js",
+	},
+	Routes: map[host.Decision]host.Route{
+		host.Deny:              host.Plugin,
+		host.Ask:               "plugin; v1 denies",
+		host.Limits:            host.Plugin,
+		host.Advice:            host.Plugin,
+		host.Remove:            host.Plugin,
+		host.SystemNotes:       host.Plugin,
+		host.ConversationNotes: host.Plugin,
+		host.Keep:              host.Plugin,
+		host.Restore:           host.Plugin,
+	},
+}
+
+//go:embed plugin.js
+var plugin []byte
+
+// writePlugin returns the plugin's text, set to run a hook client.
+func writePlugin(client install.Client) ([]byte, error) {
+	command, err := json.Marshal(client)
+	return bytes.Replace(plugin, []byte(`= ["tmpolicy", "hook"]`), append([]byte("= "), command...), 1), err
+}
+
+var pluginClient = regexp.MustCompile(`(?m)^const CLIENT = (\[.+\])`)
+
+func readPlugin(text []byte) (client install.Client) {
+	if match := pluginClient.FindSubmatch(text); match == nil || json.Unmarshal(match[1], &client) != nil || len(client) == 0 {
+		return nil
+	}
+	return client
+}
