@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -135,92 +134,6 @@ func Run(ctx context.Context, config Config) (err error) {
 		d.drain(servers)
 	}
 	return nil
-}
-
-func (d *daemon) listen() (servers []*http.Server, err error) {
-	if d.TLSCert != "" && (d.Listen == "" || d.listenPath() != "") {
-		return nil, errors.New("--tls-cert needs --listen HOST:PORT")
-	}
-	if servers, err = d.listenAsProxy(); err != nil {
-		return nil, err
-	}
-	if d.Listen != "" {
-		listener, handler, err := d.listenElsewhere()
-		if err != nil {
-			return servers, err
-		}
-		servers = append(servers, d.serve(listener, handler))
-	}
-	path, err := d.Home.Socket()
-	if err != nil || path == d.listenPath() {
-		return servers, err
-	}
-	if d.socket, err = listenUnix(path); err != nil {
-		return servers, err
-	}
-	return append(servers, d.serve(d.socket, d.routes(true))), nil
-}
-
-// listenPath returns the socket that Listen names, or "".
-func (d *daemon) listenPath() string {
-	if !strings.ContainsAny(d.Listen, `/\`) {
-		return ""
-	}
-	return strings.TrimPrefix(strings.TrimPrefix(d.Listen, "unix:"), "//")
-}
-
-func (d *daemon) listenElsewhere() (net.Listener, http.Handler, error) {
-	if path := d.listenPath(); path != "" {
-		listener, err := listenUnix(path)
-		return listener, d.routes(true), err
-	}
-	if d.Token == "" {
-		return nil, nil, errors.New("serving on TCP needs a token: set TMPOLICY_TOKEN")
-	}
-	listener, err := d.listenTCP()
-	return listener, requireToken(d.Token, d.routes(false)), err
-}
-
-// LoopbackByDefault turns ":8181" into "127.0.0.1:8181". To serve other machines, name an address.
-func LoopbackByDefault(address string) string {
-	if strings.HasPrefix(address, ":") {
-		return "127.0.0.1" + address
-	}
-	return address
-}
-
-func listenUnix(path string) (net.Listener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
-		if conn, err := net.Dial("unix", path); err == nil {
-			return nil, errors.Join(fmt.Errorf("something is listening on %s already", path), conn.Close())
-		}
-		_ = os.Remove(path) // left by a daemon that was killed; if it stays, Listen says so
-	}
-	listener, err := net.Listen("unix", path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
-
-func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
-	}
-	d.Logger.Info("listening", "address", listener.Addr().String(), "pid", os.Getpid())
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
-			d.Logger.Error("cannot serve", "error", err)
-			d.stop()
-		}
-	}()
-	return server
 }
 
 // tend expires old trees, until it is time to exit.

@@ -43,7 +43,7 @@ func (d *daemon) listenAsProxy() ([]*http.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", LoopbackByDefault(d.Proxy))
+	listener, err := net.Listen("tcp", loopbackByDefault(d.Proxy))
 	if err != nil {
 		return nil, err
 	}

@@ -2,16 +2,12 @@ package daemon
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
@@ -72,43 +68,4 @@ func (d *daemon) drain(servers []*http.Server) {
 		server.SetKeepAlivesEnabled(false)
 	}
 	time.Sleep(d.Drain)
-}
-
-func (d *daemon) listenTCP() (net.Listener, error) {
-	address := LoopbackByDefault(d.Listen)
-	if d.TLSCert == "" {
-		if host, _, err := net.SplitHostPort(address); err == nil && !client.IsLoopback(host) {
-			d.Logger.Warn("serving in clear text; use --tls-cert and --tls-key unless a proxy in front does TLS")
-		}
-		return net.Listen("tcp", address)
-	}
-	pair := &keyPair{certFile: d.TLSCert, keyFile: d.TLSKey}
-	if _, err := pair.get(nil); err != nil {
-		return nil, fmt.Errorf("loading --tls-cert and --tls-key: %w", err)
-	}
-	return tls.Listen("tcp", address, &tls.Config{GetCertificate: pair.get})
-}
-
-// keyPair rereads a certificate now and then, so that renewing it takes no restart.
-type keyPair struct {
-	certFile, keyFile string
-
-	mu      sync.Mutex
-	current *tls.Certificate
-	read    time.Time
-}
-
-func (p *keyPair) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if time.Since(p.read) > time.Minute {
-		p.read = time.Now()
-		// The two files are not renewed at the same instant, so the last good pair stays.
-		if loaded, err := tls.LoadX509KeyPair(p.certFile, p.keyFile); err == nil {
-			p.current = &loaded
-		} else if p.current == nil {
-			return nil, err
-		}
-	}
-	return p.current, nil
 }
