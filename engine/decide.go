@@ -78,7 +78,7 @@ func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Dec
 			return err
 		})
 		if err == nil {
-			e.record(event, current, around, &decision, now)
+			e.countAndTrace(event, current, around, &decision, now)
 			return decision, nil
 		}
 		if errors.Is(err, errStale) {

@@ -70,7 +70,7 @@ func (e *Engine) around(ctx context.Context, current *evaluation) surroundings {
 	return surroundings{read(current.org, OrgLayer), read(current.project, ProjectLayer)}
 }
 
-func (e *Engine) record(event *Event, current *evaluation, around surroundings, decision *Decision, at time.Time) {
+func (e *Engine) countAndTrace(event *Event, current *evaluation, around surroundings, decision *Decision, at time.Time) {
 	counts := newCounts(current.setting.agent, event.Host)
 	counts.decision(decision, current.verdict.Tally)
 	counts.shadow(current.project.verdict.Unapplied())
