@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
@@ -111,6 +113,31 @@ func (d *doctor) checkDaemon() []engine.PolicyStatus {
 		d.report(findingFail, "journal", "%s", trouble)
 	}
 	return health.Policies
+}
+
+// checkService asks what a hook would, since /readyz takes no token. No host has a hook of this name.
+func (d *doctor) checkService() {
+	remote, err := client.FindRemote()
+	if remote == nil {
+		return
+	}
+	var local *client.Client
+	if err == nil {
+		local, err = client.New(client.HookDeadline)
+	}
+	if err == nil {
+		_, err = local.Relay(remote, "/v1/hooks/opencode/doctor", []byte("{}"))
+	}
+	if err == nil {
+		ctx, cancel := context.WithDeadline(context.Background(), local.Deadline)
+		defer cancel()
+		_, err = daemon.AskRemote(ctx, remote, http.MethodGet, "/readyz", nil)
+	}
+	if err != nil {
+		d.report(findingFail, "service", "%v", err)
+		return
+	}
+	d.report(findingOK, "service", "%s decides, in place of the policy below", remote.URL)
 }
 
 func (d *doctor) checkPolicy(given string, inForce []engine.PolicyStatus) {

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -73,6 +76,17 @@ func loadSessions(ctx context.Context) (sessions []engine.Session, err error) {
 	}
 	sessions, err = e.Sessions(ctx)
 	return sessions, errors.Join(err, e.Close())
+}
+
+func remoteSessions(ctx context.Context, remote *client.Remote) (sessions []engine.Session, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	body, err := daemon.AskRemote(ctx, remote, http.MethodGet, "/v1/sessions", nil)
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(body, &sessions)
+	return sessions, err
 }
 
 var statusColors = map[state.Status]terminal.Color{

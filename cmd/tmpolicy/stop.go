@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/tmpolicy/tmpolicy/internal/client"
@@ -30,19 +28,6 @@ func init() {
 			return err
 		},
 	})
-}
-
-// askDaemon decodes the answer of a daemon that is running.
-func askDaemon(method, target string, into any) error {
-	c, err := client.New(time.Minute)
-	if err != nil {
-		return err
-	}
-	body, err := c.Do(method, target, nil)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(body, into)
 }
 
 func stopDaemon(ctx context.Context) error {

@@ -2,16 +2,11 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"net/http"
 	"os"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/internal/daemon"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
@@ -39,40 +34,4 @@ func findState(cmd *cobra.Command, config *daemon.Config) {
 	if state.URLs != "" && !cmd.Flags().Changed("drain") {
 		config.Drain = replicaDrain
 	}
-}
-
-// checkService asks what a hook would, since /readyz takes no token. No host has a hook of this name.
-func (d *doctor) checkService() {
-	remote, err := client.FindRemote()
-	if remote == nil {
-		return
-	}
-	var local *client.Client
-	if err == nil {
-		local, err = client.New(client.HookDeadline)
-	}
-	if err == nil {
-		_, err = local.Relay(remote, "/v1/hooks/opencode/doctor", []byte("{}"))
-	}
-	if err == nil {
-		ctx, cancel := context.WithDeadline(context.Background(), local.Deadline)
-		defer cancel()
-		_, err = daemon.AskRemote(ctx, remote, http.MethodGet, "/readyz", nil)
-	}
-	if err != nil {
-		d.report(findingFail, "service", "%v", err)
-		return
-	}
-	d.report(findingOK, "service", "%s decides, in place of the policy below", remote.URL)
-}
-
-func remoteSessions(ctx context.Context, remote *client.Remote) (sessions []engine.Session, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	body, err := daemon.AskRemote(ctx, remote, http.MethodGet, "/v1/sessions", nil)
-	if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(body, &sessions)
-	return sessions, err
 }
