@@ -184,8 +184,8 @@ func (v *View) levelsBelow(top *Session) []*Session {
 	return below
 }
 
-// Ancestors returns the sessions above one, nearest first.
-func (v *View) Ancestors(session *Session) (above []*Session) {
+// ancestors returns the sessions above one, nearest first.
+func (v *View) ancestors(session *Session) (above []*Session) {
 	for session.Parent != "" {
 		session = v.Session(session.Parent)
 		above = append(above, session)

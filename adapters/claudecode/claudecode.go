@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -148,7 +149,7 @@ func start(ctx context.Context, t *Turn) ([]byte, error) {
 		}
 	case t.AgentID == "":
 		// A session may be resumed as another agent, or as none.
-		t.Session.Identity.Agent = cmp.Or(t.AgentType, hook.Lead)
+		t.Session.Identity.Agent = cmp.Or(t.AgentType, dialect.Lead)
 	}
 	return t.then(ctx, engine.Event{Type: engine.SessionCreated})
 }

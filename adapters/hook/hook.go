@@ -15,9 +15,6 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// Lead is the name of a lead agent that its host leaves unnamed.
-const Lead = dialect.Lead
-
 // Call is one run of a host's hook.
 type Call struct {
 	Engine  *engine.Engine
@@ -85,7 +82,7 @@ func (s *Session) AnnounceLead(ctx context.Context) error {
 		return err
 	}
 	if s.Identity.Agent == "" {
-		s.Identity.Agent = Lead
+		s.Identity.Agent = dialect.Lead
 	}
 	return s.Send(ctx, engine.Event{Type: engine.SessionCreated})
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
-	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -86,7 +85,7 @@ func (p *Proxy) join(ctx context.Context, from sender) (engine.Event, error) {
 		event.Session, event.Parent = cmp.Or(from.parent, from.root, from.session), ""
 	case from.isLead:
 		announcement := event
-		announcement.Type, announcement.Agent = engine.SessionCreated, cmp.Or(from.agent, hook.Lead)
+		announcement.Type, announcement.Agent = engine.SessionCreated, cmp.Or(from.agent, dialect.Lead)
 		_, err = p.options.Engine.Decide(ctx, announcement)
 	default:
 		event.Agent = cmp.Or(from.agent, from.hint)

@@ -96,13 +96,6 @@ func (h *hookRun) place(daemon *Client, query string) ([]byte, error) {
 		gjson.AppendJSONString(nil, socket), gjson.AppendJSONString(nil, query), failsOpen(h.policy)), err
 }
 
-// Copilot also runs the hooks in .claude/settings.json. Its own hooks govern it, and each event must count once.
-// Either host inherits the other's variables when that one starts it, so the payload must be Copilot's too.
-func (h *hookRun) isCopilotInDisguise(payload []byte) bool {
-	return h.dialect.Name == dialect.ClaudeCode.Name && os.Getenv("COPILOT_CLI") == "1" &&
-		gjson.GetBytes(payload, "timestamp").Exists() && !gjson.GetBytes(payload, "tool_use_id").Exists()
-}
-
 func readPayload(stdin io.Reader, deadline time.Time) ([]byte, error) {
 	type outcome struct {
 		payload []byte

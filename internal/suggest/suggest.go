@@ -11,8 +11,8 @@ import (
 // Longer text is no misspelling of a name, and is costly to compare.
 const longestWord = 64
 
-// Nearest returns the known word that word most resembles, if any does closely.
-func Nearest(word string, known []string) (nearest string, ok bool) {
+// nearestTo returns the known word that word most resembles, if any does closely.
+func nearestTo(word string, known []string) (nearest string, ok bool) {
 	if len(word) > longestWord {
 		return "", false
 	}
@@ -29,7 +29,7 @@ func Nearest(word string, known []string) (nearest string, ok bool) {
 
 // Hint returns a clause to end an error with, or "" when nothing is close.
 func Hint(word string, known []string) string {
-	if nearest, ok := Nearest(word, known); ok {
+	if nearest, ok := nearestTo(word, known); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""
