@@ -10,46 +10,52 @@ import (
 // passingFields differ from one event to the next, so whatever reads them is not worth remembering.
 var passingFields = []string{"args", "call", "commands", "paths", "text"}
 
+const anyCollection = ""
+
 // document is a Rego rule or function, with all that its value can depend on besides its
 // arguments and the folder's data. That takes in whatever it refers to.
 type document struct {
 	// fields are the fields of input that it reads. lasting stands for all but the passingFields.
 	fields  []*ast.Term
 	lasting bool
-	graph   bool
+	// collections are those of data.graph that it reads, or anyCollection.
+	collections map[string]bool
 	// fleeting says that its value is not to be remembered.
 	fleeting bool
 	// isEffect says that the evaluator remembers it, without going through OPA.
 	isEffect bool
 
 	clauses  []*ast.Rule
-	resolved bool
 	children map[ast.String]*document
 }
 
 // analyse returns the tree of a policy's documents, by path below data.
 func analyse(compiler *ast.Compiler) *document {
-	a := analysis{compiler: compiler, root: &document{}, of: map[*ast.Rule]*document{}}
+	a := analysis{root: &document{}, of: map[*ast.Rule]*document{}, fields: map[*document]map[string]bool{}, refers: map[*document][]*document{}}
 	for _, module := range compiler.Modules {
 		for _, clause := range module.Rules {
 			a.add(clause)
 		}
 	}
-	for _, doc := range a.of {
+	for clause, doc := range a.of {
+		a.scan(clause, doc, a.fields[doc])
+		for dependency := range compiler.Graph.Dependencies(clause) {
+			a.refers[doc] = append(a.refers[doc], a.of[dependency.(*ast.Rule)])
+		}
+	}
+	for doc := range a.fields {
 		a.resolve(doc)
+		doc.fleeting = doc.fleeting || a.replacesData // `with` may change what anything means
 	}
-	for _, doc := range a.of {
-		// A key may hold the output of other clauses, and `with` may change what anything means.
-		doc.fleeting = doc.fleeting || doc.children != nil || a.replacesData
-	}
+	a.root.excludeOverlaps(false)
 	return a.root
 }
 
 // find returns the document at a path that starts with data, or nil.
 func (d *document) find(path ast.Ref) *document {
 	for _, step := range path[1:] {
-		name, _ := step.Value.(ast.String)
-		if d = d.children[name]; d == nil {
+		name, named := step.Value.(ast.String)
+		if d = d.children[name]; d == nil || !named {
 			return nil
 		}
 	}
@@ -57,9 +63,11 @@ func (d *document) find(path ast.Ref) *document {
 }
 
 type analysis struct {
-	compiler     *ast.Compiler
-	root         *document
-	of           map[*ast.Rule]*document
+	root *document
+	of   map[*ast.Rule]*document
+	// fields and refers hold what a document's own clauses mention.
+	fields       map[*document]map[string]bool
+	refers       map[*document][]*document
 	replacesData bool
 }
 
@@ -75,32 +83,43 @@ func (a *analysis) add(clause *ast.Rule) {
 		}
 		doc = doc.children[name]
 	}
+	a.fields[doc], doc.collections = map[string]bool{}, map[string]bool{}
 	for ; clause != nil; clause = clause.Else {
 		doc.clauses, a.of[clause] = append(doc.clauses, clause), doc
 	}
 }
 
-// resolve ends, since Rego has no recursion.
-func (a *analysis) resolve(doc *document) {
-	if doc.resolved {
-		return
-	}
-	doc.resolved = true
-	fields := map[string]bool{}
-	for _, clause := range doc.clauses {
-		a.scan(clause, doc, fields)
-		for dependency := range a.compiler.Graph.Dependencies(clause) {
-			other := a.of[dependency.(*ast.Rule)]
-			a.resolve(other)
-			for _, field := range other.fields {
-				fields[string(field.Value.(ast.String))] = true
-			}
-			doc.lasting, doc.graph, doc.fleeting = doc.lasting || other.lasting, doc.graph || other.graph, doc.fleeting || other.fleeting
+// reach returns the documents that one refers to, at any remove, and itself. Rego has no recursion
+// among clauses, but p[1] may lead to p[2], and both are in one document.
+func (a *analysis) reach(doc *document, found map[*document]bool) map[*document]bool {
+	if !found[doc] {
+		found[doc] = true
+		for _, other := range a.refers[doc] {
+			a.reach(other, found)
 		}
+	}
+	return found
+}
+
+// resolve adds to a document all that those within its reach depend on.
+func (a *analysis) resolve(doc *document) {
+	fields := map[string]bool{}
+	for other := range a.reach(doc, map[*document]bool{}) {
+		maps.Copy(fields, a.fields[other])
+		maps.Copy(doc.collections, other.collections)
+		doc.lasting, doc.fleeting = doc.lasting || other.lasting, doc.fleeting || other.fleeting
 	}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		doc.fields = append(doc.fields, ast.StringTerm(field))
 		doc.fleeting = doc.fleeting || slices.Contains(passingFields, field)
+	}
+}
+
+// excludeOverlaps marks p[x] and p.a alike, since OPA caches the output of both under either's path.
+func (d *document) excludeOverlaps(inside bool) {
+	d.fleeting = d.fleeting || inside || d.children != nil
+	for _, child := range d.children {
+		child.excludeOverlaps(inside || d.clauses != nil)
 	}
 }
 
@@ -135,17 +154,17 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 				}
 			}
 		case ast.Ref:
-			var first ast.String
-			named := len(node) > 1
-			if named {
-				first, named = node[1].Value.(ast.String)
-			}
+			first, named := nameAt(node, 1)
 			switch {
 			case node[0].Equal(ast.DefaultRootDocument):
-				doc.graph = doc.graph || !named || first == "graph"
+				if !named {
+					doc.collections[anyCollection] = true
+				} else if collection, _ := nameAt(node, 2); first == "graph" {
+					doc.collections[collection] = true
+				}
 			case !node[0].Equal(ast.InputRootDocument):
 			case named:
-				fields[string(first)] = true
+				fields[first] = true
 			default:
 				wholeInputs++
 			}
@@ -164,6 +183,11 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 		}
 	}
 	doc.fleeting = doc.fleeting || wholeInputs > 0
+}
+
+// mayUse reports whether a read of the graph can have gone into the document's value.
+func (d *document) mayUse(read graphRead) bool {
+	return len(read.path) == 0 || d.collections[anyCollection] || d.collections[read.path[0]]
 }
 
 // picks reads object.get(input, "name", …), and an object.remove of all the passingFields.

@@ -50,13 +50,13 @@ var (
 
 // keyFor returns a memory that lacks only its value, or nil if the document cannot have one here.
 func (r *run) keyFor(doc *document, args []*ast.Term) *memory {
-	if doc == nil || !doc.resolved || doc.fleeting || r.forgetful {
+	if doc == nil || doc.clauses == nil || doc.fleeting || r.forgetful {
 		return nil
 	}
-	switch readsInput := doc.fields != nil || doc.lasting; {
-	case readsInput && (r.frames > 0 || r.pureOnly), doc.graph && r.pureOnly:
+	switch readsInput, readsGraph := doc.fields != nil || doc.lasting, len(doc.collections) > 0; {
+	case readsInput && (r.frames > 0 || r.pureOnly), readsGraph && r.pureOnly:
 		return nil
-	case doc.graph && !doc.lasting && !slices.ContainsFunc(doc.fields, sessionField.Equal):
+	case readsGraph && !doc.lasting && !slices.ContainsFunc(doc.fields, sessionField.Equal):
 		return nil // its reads would take in those of whichever session came first
 	}
 	m := &memory{document: doc, hash: maphash.Comparable(memoSeed, doc)}
@@ -139,29 +139,36 @@ func (r *run) learn(m *memory, value *ast.Term) {
 	if m == nil || len(m.key) > 0 && r.policy.glimpsed[m.hash%glimpses].Swap(m.hash) != m.hash {
 		return
 	}
-	if m.document.graph {
-		// All reads so far, since the document may have used what an earlier one worked out.
-		if m.reads = slices.Clip(r.store.reads); len(m.reads) > maxMemoryReads {
-			return
+	m.value = value
+	r.learnt = append(r.learnt, m)
+}
+
+func (r *run) memorize() {
+	for _, m := range r.learnt {
+		if len(m.document.collections) > 0 {
+			if len(r.store.reads) > maxMemoryReads {
+				continue
+			}
+			// The document may have used what an earlier one read, and OPA looks for a conflicting
+			// value only after it has cached the first. So reads count from the start until now.
+			m.reads = slices.DeleteFunc(slices.Clone(r.store.reads), func(read graphRead) bool { return !m.document.mayUse(read) })
+		}
+		if m.weigh() <= maxMemoryBytes {
+			r.policy.memo.Set(m.hash, m)
 		}
 	}
-	m.value, m.bytes = value, 256+sizeOf(value)
+	r.learnt = r.learnt[:0]
+}
+
+func (m *memory) weigh() int {
+	m.bytes = 256 + sizeOf(m.value)
 	for _, term := range m.key {
 		m.bytes += sizeOf(term)
 	}
 	for _, read := range m.reads {
 		m.bytes += sizeOf(&ast.Term{Value: read.value})
 	}
-	if m.bytes <= maxMemoryBytes {
-		r.learnt = append(r.learnt, m)
-	}
-}
-
-func (r *run) memorize() {
-	for _, m := range r.learnt {
-		r.policy.memo.Set(m.hash, m)
-	}
-	r.learnt = r.learnt[:0]
+	return m.bytes
 }
 
 func sizeOf(term *ast.Term) (bytes int) {
@@ -202,7 +209,7 @@ func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
 	if m == nil {
 		return nil, false
 	}
-	if m.document.graph { // so as not to check its reads twice
+	if len(m.reads) > 0 { // so as not to check its reads twice
 		c.VirtualCache.Put(ref, m.value)
 	}
 	return m.value, m.value == nil

@@ -30,10 +30,16 @@ var roundabout = map[string]string{
 	"swapped":  `value := [inner, outer] if { inner := seen with input.flavour as "swapped"; outer := seen }` + "\n" + `seen := input.flavour`,
 	"keyed":    `value := table.a` + "\n" + `table[key] := input.flavour if { some key in ["a", "b"] }`,
 	"nested":   `value := table` + "\n" + `table.a := 1` + "\n" + `table.b := input.flavour`,
+	"headkey":  `value := table` + "\n" + `table[json.marshal(input.flavour)][input.session] := 1`,
+	"overlap":  `value := table.a` + "\n" + `table[key] contains input.flavour if { some key in ["a"] }` + "\n" + `table.a contains "x"`,
+	"numbered": `value := [table[""], table[1]]` + "\n" + `table[""] := "x"` + "\n" + `table[1] := input.flavour`,
+	"loop":     `value := [table[1], there, back]` + "\n" + `table[1] := [there, input.session]` + "\n" + `there := back` + "\n" + `back := table[2]` + "\n" + `table[2] := input.flavour`,
+	"template": `value := $"{input.flavour}"`,
 	"sibling":  `value := data.tmpolicy.rules.field`,
 	"fact":     `value := data.graph.facts[input.session].mood`,
 	"missing":  `default value := "none"` + "\n" + `value := mood` + "\n" + `mood := data.graph.facts.s1.mood`,
 	"shared":   `value := [data.tmpolicy.rules.missing.value]`,
+	"listed":   `value := [count(data.graph), mood]` + "\n" + `mood := data.graph.facts.s1.mood`,
 	"anywhere": `value := data.graph[input.where].s1.mood`,
 }
 
@@ -103,6 +109,27 @@ func TestWhatIsNeverRemembered(t *testing.T) {
 		}
 		if !policy.documents.find(ast.MustParseRef("data.tmpolicy.rules.r.notes")).fleeting {
 			t.Errorf("a rule that depends on %s would be remembered", name)
+		}
+	}
+}
+
+// OPA caches a value at its first solution, and only then looks for another that conflicts.
+func TestAConflictIsFoundAfterTheValueWasRemembered(t *testing.T) {
+	policy, err := Compile(Source{Files: map[string]string{"r.rego": `package tmpolicy.rules.r
+mood := data.graph.facts[id].mood if { some id in [input.session, "s2"] }
+deny contains {"reason": input.call} if mood == "cross"`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := ast.MustParseTerm(`{"type": "tool.call", "session": "s1", "call": "c", "tool": "read", "args": {}}`).Value.(ast.Object)
+	facts := map[string]any{"s1": map[string]any{"mood": "calm"}}
+	for _, conflict := range []bool{false, false, false, true} {
+		if conflict {
+			facts["s2"] = map[string]any{"mood": "cross"}
+		}
+		verdict, err := policy.Eval(t.Context(), input, tableGraph{"facts": facts})
+		if err != nil || (len(verdict.Errors) > 0) != conflict {
+			t.Fatalf("with facts %v: %+v, %v", facts, verdict, err)
 		}
 	}
 }
