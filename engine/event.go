@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/schemas"
@@ -18,6 +19,7 @@ import (
 const (
 	MaxEventBytes = 64 << 20
 	MaxNesting    = 256
+	maxTools      = 10_000 // as in the schema
 )
 
 // ErrBadEvent is the cause of every error that is the event's own fault. Such an event changes nothing.
@@ -96,11 +98,16 @@ func ParseEvent(text []byte) (event Event, err error) {
 	if len(text) > MaxEventBytes {
 		return event, fmt.Errorf("%w: it is over %d MiB", ErrBadEvent, MaxEventBytes>>20)
 	}
+	// Decoding a long list takes many times its size in memory, so a large event is not decoded only to be refused.
+	isLarge := len(text) > 1<<20
+	if isLarge && gjson.GetBytes(text, "tools.#").Int() > maxTools {
+		return event, fmt.Errorf("%w: tools: there are over %d", ErrBadEvent, maxTools)
+	}
 	if err = json.Unmarshal(text, &event, lenient); err == nil {
 		return event, nil
 	}
 	// The schema has better words for a field of the wrong type.
-	if _, mistyped := errors.AsType[*json.SemanticError](err); mistyped {
+	if _, mistyped := errors.AsType[*json.SemanticError](err); mistyped && !isLarge {
 		var fields any
 		if json.Unmarshal(text, &fields, lenient) == nil {
 			if violations := schemas.Event.Check(fields); len(violations) > 0 {
