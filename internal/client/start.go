@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,6 +138,6 @@ func daemonEnvironment() (kept []string) {
 
 func lastLine(path string) string {
 	text, _ := os.ReadFile(path) // without it, the message is just shorter
-	lines := strings.TrimSpace(string(text))
+	lines := cmp.Or(strings.TrimSpace(string(text)), "it could not write why; is the disk full?")
 	return fmt.Sprintf("%s (see %s)", strings.TrimPrefix(lines[strings.LastIndexByte(lines, '\n')+1:], "tmpolicy: "), path)
 }

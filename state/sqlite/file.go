@@ -16,7 +16,7 @@ const format = 1
 
 // A commit reaches the write-ahead log before it returns, so it survives the process. It is not
 // synced each time: a power cut can lose the last few, but cannot damage the file.
-const options = "_pragma=locking_mode(EXCLUSIVE)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(8388608)"
+const options = "_pragma=locking_mode(EXCLUSIVE)&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(8388608)"
 
 const schema = `
 CREATE TABLE records (
@@ -49,12 +49,10 @@ func openFile(path string, isNew bool) (*file, error) {
 	db.SetMaxOpenConns(1)
 	f := &file{db: db}
 	if isNew {
-		_, err = db.Exec(fmt.Sprintf(`BEGIN; %s PRAGMA user_version = %d; COMMIT`, schema, format))
+		// The file remembers the mode. Among the options it would come before the lock, and bring a shared-memory file.
+		_, err = db.Exec(fmt.Sprintf(`PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT`, schema, format))
 	} else {
 		err = f.checkFormat()
-	}
-	if err == nil {
-		_, err = db.Exec(`BEGIN EXCLUSIVE; COMMIT`) // the lock stays
 	}
 	if err == nil {
 		err = f.prepare()
