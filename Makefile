@@ -13,7 +13,7 @@ BENCH := go test -run '^$$' -timeout 30m -bench
 # Tests and benchmarks compare against stock OPA.
 export PATH := $(dir $(OPA)):$(PATH)
 
-.PHONY: build test test-policies test-race test-hosts test-browser lint cross bench release test-release
+.PHONY: build test test-policies test-race test-soak test-hosts test-browser lint cross bench release test-release
 
 build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -27,6 +27,9 @@ test-policies: $(OPA)
 
 test-race: $(OPA) ## Run the Go tests under the race detector, which needs a C compiler
 	go test -race ./...
+
+test-soak: ## Kill the daemon 200 times, and decide a million events; needs Linux
+	go test -tags soak -timeout 30m -run 'Kills|LevelOff' -v ./tests/faults/
 
 test-hosts: ## Run the five real hosts offline; needs Linux and npm
 	go test -tags hosts -timeout 40m ./tests/hosts/...

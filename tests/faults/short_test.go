@@ -1,0 +1,5 @@
+//go:build linux && !soak
+
+package faults
+
+const kills, soakEvents = 8, 6_000
