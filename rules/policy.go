@@ -82,6 +82,8 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 	allowed.Builtins = slices.DeleteFunc(allowed.Builtins, func(builtin *ast.Builtin) bool {
 		return slices.Contains([]*ast.Builtin{
 			ast.HTTPSend, ast.NetLookupIPAddr, ast.OPARuntime, ast.JSONSchemaVerify, ast.JSONMatchSchema,
+			// These read the clock, and OPA does not say so, which would let a cache keep their answers.
+			ast.CryptoX509ParseAndVerifyCertificates, ast.CryptoX509ParseAndVerifyCertificatesWithOptions,
 		}, builtin)
 	})
 	return allowed

@@ -67,6 +67,7 @@ func TestLoadErrorsNameFileLineAndField(t *testing.T) {
 		{"a.rego", "package tmpolicy.rules.a.b", "1: a rule's package is tmpolicy.rules.<name>"},
 		{"a.rego", "package tmpolicy.lib.tools", "1: package tmpolicy.lib.tools is built in"},
 		{"a.rego", mine + "x := http.send({})", "2: undefined function http.send"},
+		{"a.rego", mine + `x := crypto.x509.parse_and_verify_certificates("")`, "2: undefined function crypto.x509.parse_and_verify_certificates"},
 		{"a.rego", mine + `x := net.lookup_ip_addr("")`, "2: undefined function net.lookup_ip_addr"},
 		{"a.rego", mine + "x := opa.runtime().env", "2: undefined function opa.runtime"},
 	} {
