@@ -57,7 +57,7 @@ declare namespace V2 {
     }
     session: {
       hook(name: "prompt", run: (event: { sessionID: string; prompt: { text: string } }) => Promise<void>): Promise<unknown>
-      hook(name: "context" | "compaction", run: (request: Request) => Promise<void>): Promise<unknown>
+      hook(name: "context" | "compaction" | "generate", run: (request: Request) => Promise<void>): Promise<unknown>
       get(query: { sessionID: string }): Promise<Tmpolicy.SessionRecord>
       list(query: { directory?: string; cursor?: string }): Promise<{ data: Tmpolicy.SessionRecord[]; cursor: { next?: string } }>
       update(change: { sessionID: string; permissions: object[] }): Promise<unknown>
@@ -85,11 +85,11 @@ declare namespace V1 {
   interface Context {
     directory: string
     client: {
-      app: { agents(): Promise<{ data: Agent[] }> }
+      app: { agents(): Promise<{ data?: Agent[] }> }
       tool: { ids(): Promise<{ data?: string[] }> }
       session: {
         get(query: { path: { id: string } }): Promise<{ data?: Tmpolicy.SessionRecord }>
-        list(): Promise<{ data: Tmpolicy.SessionRecord[] }>
+        list(): Promise<{ data?: Tmpolicy.SessionRecord[] }>
       }
     }
   }
@@ -100,7 +100,7 @@ declare namespace V1 {
     "chat.message": Hook<InSession, { message: Info; parts: Tmpolicy.Part[] }>
     "chat.params": Hook<InSession & { agent: string; message: Info }>
     "experimental.chat.messages.transform": Hook<object, { messages: { info: Info; parts: Tmpolicy.Part[] }[] }>
-    "experimental.chat.system.transform": Hook<InSession, { system: string[] }>
+    "experimental.chat.system.transform": Hook<Partial<InSession>, { system: string[] }>
     "experimental.session.compacting": Hook<InSession, { context: string[] }>
     "experimental.compaction.autocontinue": Hook<InSession>
     "tool.execute.before": Hook<Call, { args?: object }>

@@ -21,6 +21,7 @@ var hooks = map[string]hook.Handler{
 	"session.prompt":     promptV2,
 	"session.context":    requestV2,
 	"session.compaction": requestV2,
+	"session.generate":   requestV2,
 	"tool.list":          codeMode,
 
 	// v1

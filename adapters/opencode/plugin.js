@@ -23,7 +23,7 @@ function connect(directory) {
    * The hook client starts the daemon if need be.
    * @type {Tmpolicy.Ask}
    */
-  const viaClient = (hook, payload) => new Response(Bun.spawn(command(hook), options(payload)).stdout).json()
+  const viaClient = async (hook, payload) => new Response(Bun.spawn(command(hook), options(payload)).stdout).json()
 
   /** @type {Tmpolicy.Ask} */
   async function viaSocket(hook, payload) {
@@ -180,7 +180,7 @@ async function setup(ctx) {
     await policy.ask("session.prompt", { sessionID, prompt: { text: prompt.text } })
   })
 
-  for (const hook of /** @type {const} */ (["context", "compaction"])) {
+  for (const hook of /** @type {const} */ (["context", "compaction", "generate"])) {
     await ctx.session.hook(hook, async (request) => {
       const { sessionID, agent, tools, messages } = request
       const edits = await policy.edits(await policy.ready(sessionID), `session.${hook}`, {
@@ -252,14 +252,15 @@ async function server({ client, directory }) {
   /** @type {Promise<V1.Agent[]> | undefined} */
   let sideAgents
   // Titles and summaries go through the same hooks, under the same session id.
-  const side = () => (sideAgents ??= client.app.agents().then(({ data }) => data.filter((agent) => agent.native && agent.hidden), () => []))
+  const side = () => (sideAgents ??= client.app.agents().then(({ data = [] }) => data.filter((agent) => agent.native && agent.hidden), () => []))
 
   // Awaiting the list here would block start-up.
-  policy.hydrate(async function* () { yield (await client.session.list()).data }).catch(() => {})
+  policy.hydrate(async function* () { yield (await client.session.list()).data ?? [] }).catch(() => {})
 
   return {
     async event({ event }) {
       const { sessionID, info, part } = event.properties
+      if (event.type === "session.deleted" && info) planned.delete(info.id)
       const child = part?.state?.status === "running" ? part.state.metadata?.sessionId : undefined
       if (FORWARDED.test(event.type) || child || part?.state?.status === "error") {
         policy.forward(event, sessionID ?? info?.id, info?.directory, child)
@@ -286,7 +287,7 @@ async function server({ client, directory }) {
       }
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
-      const notes = planned.get(sessionID)?.notes
+      const notes = sessionID && planned.get(sessionID)?.notes
       if (!notes || (await side()).some(({ prompt }) => prompt && system[0].startsWith(prompt))) return
       system[system.length - 1] += `\n\n${notes}` // some servers refuse a second system message
     },

@@ -117,6 +117,7 @@ func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 		return nil, err
 	}
 	seam := engine.Seam{Summary: func() string { return summaryIn(string(payload.Messages[0].Content)) }}
+	seam.Preview = call.Name == "session.generate" // a side question, which stays out of the history
 	anchor := ""
 	for _, message := range payload.Messages {
 		if anchor += "+"; message.ID != "" { // tool results have no id

@@ -4,6 +4,7 @@ package opencode_test
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"syscall"
 	"testing"
@@ -119,6 +120,40 @@ func TestSessionsFromBeforeThePluginAreTakenIn(t *testing.T) {
 
 		if got, want := slices.Sorted(slices.Values(w.graph())), []string{"build", "lead", "worker<lead completed"}; !slices.Equal(got, want) {
 			t.Errorf("the graph is %q, want %q", got, want)
+		}
+	})
+}
+
+// A plugin that is shared through git also reaches people who have not installed tmpolicy.
+func TestMissingProgramRefusesCallsAndFailsNoTurn(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		const path = ".opencode/plugins/tmpolicy.js"
+		plugin, _ := w.ReadFile(path)
+		w.WriteFile(path, regexp.MustCompile(`\["[^"]*tmpolicy[^"]*"`).ReplaceAllString(plugin, `["not-installed"`))
+		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("touch made.txt").WithID("touch")), model.Say("Done.")}})
+		w.RunAs("lead", "[[lead]] Start.")
+
+		w.wantResult("lead", "touch", "this call could not be checked")
+		w.wantFile("made.txt", false)
+	})
+}
+
+func TestSideQuestionHasTheSessionsPrefix(t *testing.T) {
+	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		if !w.isV2() {
+			t.Skip("only v2 has session.generate")
+		}
+		w.WriteFile(".opencode/plugins/aside.js", `export default { id: "aside", async setup(ctx) {
+			await ctx.session.hook("experimental.idle", ({ sessionID }) => ctx.session.generate({ sessionID, prompt: "AN-ASIDE" }).then(() => {}))
+		} }`)
+		w.server.Play(model.Conversations{"lead": {model.Say("Done."), model.Say("An answer.")}})
+		w.RunAs("lead", "[[lead]] Start.")
+
+		turns := w.turns("lead", 2)
+		wantCount(t, "the side question", turns[1].Text(), "AN-ASIDE", 1)
+		wantCount(t, "its system text", turns[1].System, "FOR-THE-LEAD", 1)
+		if turns[1].Offers("webfetch") {
+			t.Error("a removed tool came back")
 		}
 	})
 }
