@@ -45,7 +45,7 @@ func analyse(compiler *ast.Compiler) *document {
 	}
 	for doc := range a.fields {
 		a.resolve(doc)
-		doc.fleeting = doc.fleeting || a.replacesData // `with` may change what anything means
+		doc.fleeting = doc.fleeting || a.unsafe
 	}
 	a.root.excludeOverlaps(false)
 	return a.root
@@ -66,9 +66,10 @@ type analysis struct {
 	root *document
 	of   map[*ast.Rule]*document
 	// fields and refers hold what a document's own clauses mention.
-	fields       map[*document]map[string]bool
-	refers       map[*document][]*document
-	replacesData bool
+	fields map[*document]map[string]bool
+	refers map[*document][]*document
+	// unsafe says that nothing is to be remembered, as when `with` may change what anything means.
+	unsafe bool
 }
 
 func (a *analysis) add(clause *ast.Rule) {
@@ -136,7 +137,7 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 		switch node := node.(type) {
 		case *ast.With:
 			target, _ := node.Target.Value.(ast.Ref)
-			a.replacesData = a.replacesData || !target.HasPrefix(ast.InputRootRef)
+			a.unsafe = a.unsafe || !target.HasPrefix(ast.InputRootRef)
 			visitor.Walk(node.Value)
 			return true
 		case ast.Var:
@@ -147,6 +148,10 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 			}
 			builtin := ast.BuiltinMap[node.Operator().String()]
 			doc.fleeting = doc.fleeting || builtin != nil && builtin.Nondeterministic
+			// In the old form f(x, result), OPA may take an `else` for the value of f(x), and cache that.
+			if callee := a.root.find(node.Operator()); builtin == nil && !node.Generated && callee != nil && callee.clauses != nil {
+				a.unsafe = a.unsafe || len(node.Operands()) > len(callee.clauses[0].Head.Args)
+			}
 			calls = append(calls, node)
 			if node.IsEquality() && node.Operand(1).Equal(ast.NewTerm(ast.InputRootRef)) {
 				if name, ok := node.Operand(0).Value.(ast.Var); ok {

@@ -97,10 +97,11 @@ func TestRememberedValuesEqualStockOPA(t *testing.T) {
 
 func TestWhatIsNeverRemembered(t *testing.T) {
 	for name, body := range map[string]string{
-		"the clock":     `value := time.now_ns()`,
-		"chance":        `value := roll(1)` + "\n" + `roll(n) := rand.intn("x", n)`,
-		"arguments":     `value := input.args`,
-		"replaced data": `value := x if { x := other with data.config as 1 }` + "\n" + `other := data.config`,
+		"the clock":          `value := time.now_ns()`,
+		"chance":             `value := roll(1)` + "\n" + `roll(n) := rand.intn("x", n)`,
+		"arguments":          `value := input.args`,
+		"an output argument": `value := 1 if f(1, "b")` + "\n" + `f(x) := "a" if { x == 1 } else := "b"`,
+		"replaced data":      `value := x if { x := other with data.config as 1 }` + "\n" + `other := data.config`,
 	} {
 		policy, err := Compile(Source{Files: map[string]string{"r.rego": "package tmpolicy.rules.r\n" + body + "\n" +
 			`notes contains {"id": "n", "text": json.marshal(value)}`}})
@@ -130,6 +131,18 @@ deny contains {"reason": input.call} if mood == "cross"`}})
 		verdict, err := policy.Eval(t.Context(), input, tableGraph{"facts": facts})
 		if err != nil || (len(verdict.Errors) > 0) != conflict {
 			t.Fatalf("with facts %v: %+v, %v", facts, verdict, err)
+		}
+	}
+}
+
+func TestTheBuiltInPlansAreRemembered(t *testing.T) {
+	policy, err := Compile(Source{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"lib.matrix.removal", "lib.verdict.merge", "rules.tool_removal.remove", "rules.note_scoping.notes", "refused"} {
+		if policy.documents.find(ast.MustParseRef("data.tmpolicy." + path)).fleeting {
+			t.Errorf("%s would be worked out anew for every event", path)
 		}
 	}
 }
