@@ -12,6 +12,8 @@ type OwnFile struct {
 	Read func(text []byte) Client
 }
 
+var _ Format = OwnFile{}
+
 func (f OwnFile) add(text []byte, client Client) ([]byte, error) {
 	if _, err := f.client(text); err != nil {
 		return nil, err

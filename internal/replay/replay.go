@@ -84,7 +84,8 @@ func (r *Replay) Run(ctx context.Context, input io.Reader, each func(Step) error
 			}
 		}
 		entries, readErr := file.next()
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
+		isLast := errors.Is(readErr, io.EOF)
+		if readErr != nil && !isLast {
 			return readErr
 		}
 		for _, entry := range entries {
@@ -94,7 +95,7 @@ func (r *Replay) Run(ctx context.Context, input io.Reader, each func(Step) error
 				return err
 			}
 		}
-		if readErr != nil {
+		if isLast {
 			return nil
 		}
 	}

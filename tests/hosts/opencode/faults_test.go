@@ -126,7 +126,7 @@ func TestSessionsFromBeforeThePluginAreTakenIn(t *testing.T) {
 
 // A plugin that is shared through git also reaches people who have not installed tmpolicy.
 func TestMissingProgramRefusesCallsAndFailsNoTurn(t *testing.T) {
-	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+	onBoth(t, familyPolicy, leadAndWorker, func(_ *testing.T, w world) {
 		const path = ".opencode/plugins/tmpolicy.js"
 		plugin, _ := w.ReadFile(path)
 		w.WriteFile(path, regexp.MustCompile(`\["[^"]*tmpolicy[^"]*"`).ReplaceAllString(plugin, `["not-installed"`))

@@ -62,7 +62,7 @@ func TestCodeModeCatalogue(t *testing.T) {
 }
 
 func TestAsk(t *testing.T) {
-	onBoth(t, `config: {roles: {"*": {permission: {shell: {"touch *": ask}}}}}`, hosts.Options{}, func(t *testing.T, w world) {
+	onBoth(t, `config: {roles: {"*": {permission: {shell: {"touch *": ask}}}}}`, hosts.Options{}, func(_ *testing.T, w world) {
 		w.server.Play(model.Conversations{
 			"alone":    {model.Do(w.Shell("cd . && touch alone.txt").WithID("touch")), model.Say("Done.")},
 			"approved": {model.Do(w.Shell("touch approved.txt")), model.Say("Done.")},
