@@ -18,21 +18,21 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 var bin string
 
 func TestMain(m *testing.M) {
-	var err error
-	var output []byte
-	if bin, err = os.MkdirTemp("", "tmpolicy-bin"); err == nil {
-		defer func() { _ = os.RemoveAll(bin) }()
-		output, err = exec.Command("go", "build", "-o", bin, "../../cmd/...").CombinedOutput()
-	}
-	if err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, output))
-	}
-	m.Run()
+	programs.Main(func(dir string) error {
+		bin = dir
+		if err := programs.Build(bin, "./cmd/..."); err != nil {
+			return err
+		}
+		m.Run()
+		return nil
+	})
 }
 
 func must(t *testing.T, err error) {
