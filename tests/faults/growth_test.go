@@ -16,6 +16,7 @@ import (
 )
 
 // life is all that happens in one tree. Its child is left running, with advice uncollected.
+// Trees are short, so that the bounded caches are full well before a soak is half done.
 func life(n int) (events []engine.Event) {
 	lead, child := fmt.Sprint("lead", n), fmt.Sprint("child", n)
 	events = []engine.Event{
@@ -23,7 +24,7 @@ func life(n int) (events []engine.Event) {
 		{Type: engine.ToolCall, Session: lead, Call: "c", Tool: "Task", Args: fmt.Appendf(nil, `{"subagent_type":"worker","prompt":"Do %d."}`, n)},
 		{Type: engine.SessionCreated, Session: child, Parent: lead, Call: "c"},
 	}
-	for i := range 12 {
+	for i := range 3 {
 		call := fmt.Sprint("c", i)
 		events = append(events,
 			engine.Event{Type: engine.Request, Session: child, Tools: []string{"Read", "Bash"}},
