@@ -8,7 +8,7 @@ OPA      := $(TOOLS)/opa-$(OPA_VERSION)/opa
 REGAL    := $(TOOLS)/regal-$(REGAL_VERSION)/regal
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-BENCH := go test -run '^$$' -timeout 30m -bench
+BENCH := CGO_ENABLED=0 go test -run '^$$' -timeout 30m -bench
 
 # Tests and benchmarks compare against stock OPA.
 export PATH := $(dir $(OPA)):$(PATH)
@@ -19,7 +19,7 @@ build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
 
 test: test-policies ## Run the Rego and Go tests
-	go test ./...
+	go test -count 1 ./...
 
 test-policies: $(OPA)
 	$(OPA) test policies/
@@ -32,10 +32,10 @@ test-soak: ## Kill the daemon 200 times, and decide a million events; needs Linu
 	go test -tags soak -timeout 30m -run 'Kills|LevelOff' -v ./tests/faults/
 
 test-hosts: ## Run the five real hosts offline; needs Linux and npm
-	go test -tags hosts -timeout 40m ./tests/hosts/...
+	go test -count 1 -tags hosts -timeout 40m ./tests/hosts/...
 
 test-browser: ## Test the ui in headless Chromium, which must be on PATH
-	go test -tags browser ./tests/browser/
+	go test -count 1 -tags browser ./tests/browser/
 
 lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
 	go mod tidy -diff

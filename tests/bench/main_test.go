@@ -2,20 +2,17 @@
 package bench_test
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
+
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
-// buildPrograms builds packages, relative to the module's root, as a release does, and returns their folder.
+// buildPrograms builds packages, relative to the module's root, and returns their folder.
 func buildPrograms(tb testing.TB, packages ...string) string {
 	tb.Helper()
 	bin := tb.TempDir()
-	build := exec.Command("go", append([]string{"build", "-trimpath", "-o", bin}, packages...)...)
-	build.Dir, build.Env = filepath.Join("..", ".."), append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		tb.Fatalf("%v\n%s", err, output)
+	if err := programs.Build(bin, packages...); err != nil {
+		tb.Fatal(err)
 	}
 	return bin
 }

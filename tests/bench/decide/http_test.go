@@ -94,8 +94,62 @@ func (s *server) p99() float64 {
 // tmpolicy runs with its defaults: validation, journal and decision log. OPA has the graph
 // preloaded and its inputs prepared, keeps no state, and logs nothing.
 func BenchmarkHTTP(b *testing.B) {
+	b.Run("full", func(b *testing.B) {
+		policy := policyFolder(b, traffic.Policy())
+		compareServers(b, policy, policy, "tmpolicy/decision")
+	})
+	// OPA gets only the one rule here, and is spared the built-in ones, the merge, and refusing removed tools.
+	b.Run("small", func(b *testing.B) {
+		policy, alone := policyFolder(b, smallConfig, smallRule), policyFolder(b, smallConfig, smallRule)
+		check(b, os.RemoveAll(filepath.Join(alone, "builtin")))
+		compareServers(b, policy, alone, "tmpolicy/rules/small")
+	})
+}
+
+const smallRule = `package tmpolicy.rules.small
+
+agent := data.graph.sessions[input.session].agent
+
+remove contains {"tool": tool, "reason": "denied"} if {
+	input.type == "request"
+	some tool in input.tools
+	data.config.denied[agent][lower(tool)]
+}
+
+notes contains {"id": "report", "text": "Report back."} if {
+	input.type == "request"
+	data.graph.sessions[input.session].parent
+}
+
+deny contains {"reason": "no pushing"} if {
+	input.type == "tool.call"
+	some command in input.commands
+	startswith(command, "git push")
+}
+`
+
+const smallConfig = `config:
+  denied:
+    team: {webfetch: true}
+    architect: &read_only {edit: true, write: true, create: true, bash: true, shell: true}
+    researcher: *read_only
+    reviewer: {edit: true, write: true, create: true}
+    implementer: &no_web {webfetch: true, web_fetch: true}
+    tester: *no_web
+  rules:
+    compaction_lines: &off {enabled: false}
+    delegation_detection: *off
+    limits: *off
+    note_scoping: *off
+    policy_guard: *off
+    repeated_brief: *off
+    split_advice: *off
+    tool_removal: *off
+`
+
+func compareServers(b *testing.B, policy, peerPolicy, peerQuery string) {
 	const rounds = 6 // the first warms up
-	opa, policy, g := stockOPA(b), policyFolder(b, traffic.Policy()), traffic.New(seed, 70)
+	opa, g := stockOPA(b), traffic.New(seed, 70)
 	for _, work := range []struct {
 		name string
 		each int
@@ -129,7 +183,7 @@ func BenchmarkHTTP(b *testing.B) {
 			})
 			theirs := startServer(b, func(address string) *exec.Cmd {
 				return exec.Command(opa, "run", "--server", "--addr", address, "--optimize-store-for-read-speed",
-					"--log-level", "error", "--skip-version-check", policy, graph)
+					"--log-level", "error", "--skip-version-check", peerPolicy, graph)
 			})
 			floor := startServer(b, func(address string) *exec.Cmd {
 				empty := exec.Command(os.Args[0])
@@ -141,7 +195,7 @@ func BenchmarkHTTP(b *testing.B) {
 					body, err := json.Marshal(event)
 					check(b, err)
 					ours.queue(lane, "/v1/events", body)
-					theirs.queue(lane, "/v1/data/tmpolicy/decision", toJSON(b, map[string]any{"input": ast.MustJSON(peer.inputs[lane][i])}))
+					theirs.queue(lane, "/v1/data/"+peerQuery, toJSON(b, map[string]any{"input": ast.MustJSON(peer.inputs[lane][i])}))
 				}
 			}
 			floor.lanes = ours.lanes

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
 var (
@@ -33,19 +34,16 @@ func TestMain(m *testing.M) {
 	}
 	seed, _ = strconv.ParseUint(os.Getenv("SEED"), 10, 64)
 	seed = cmp.Or(seed, uint64(time.Now().Unix()))
-	var err error
-	if scratch, err = os.MkdirTemp("", "bench"); err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	m.Run()
+	programs.Main(func(bin string) error {
+		scratch = bin
+		m.Run()
+		return nil
+	})
 }
 
 var build = sync.OnceValue(func() error {
 	fmt.Println("SEED:", seed)
-	command := exec.Command("go", "build", "-o", scratch, "github.com/tmpolicy/tmpolicy/cmd/...")
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return command.Run()
+	return programs.Build(scratch, "./cmd/...")
 })
 
 func program(b *testing.B, name string) string {
@@ -93,14 +91,12 @@ func newEngine(b *testing.B, options engine.Options) *engine.Engine {
 	return e
 }
 
-func decide(b *testing.B, e *engine.Engine, events ...engine.Event) (last engine.Decision) {
+func decide(b *testing.B, e *engine.Engine, events ...engine.Event) {
 	for _, event := range events {
-		var err error
-		if last, err = e.Decide(b.Context(), event); err != nil || last.Errors != nil {
-			b.Fatal(err, last.Errors)
+		if decision, err := e.Decide(b.Context(), event); err != nil || decision.Errors != nil {
+			b.Fatal(err, decision.Errors)
 		}
 	}
-	return last
 }
 
 // race runs the rivals in turns, so that they meet the same noise, and returns each one's median in µs a call.

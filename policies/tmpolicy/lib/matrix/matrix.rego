@@ -110,14 +110,19 @@ _as_regex(pattern) := concat("|", {text.as_regex(form) |
 # The keys that speak for a tool, ranked: exact, then implied, then globs by length.
 _keys_for(source, tool) := exact | wide if {
 	plan := _plan(source)
-	exact := {[[3, 0], key] | some key, _ in plan.names[tools.canonical(tool)]}
-	wide := {[rank, key] | some [rank, key, pattern] in plan.patterns; tools.covers(pattern, tool)}
+	forms := tools.forms(tool)
+	exact := {[[3, 0], key] | some key, _ in plan.names[forms.canonical]}
+	wide := {pattern.key | some pattern in plan.patterns; regex.match(pattern.expression, forms[pattern.form])}
 }
 
 _plan(source) := {"names": names, "patterns": patterns} if {
 	keys := object.keys(_matrix(source))
 	names := object.union_n([{tools.canonical(key): {key: true}} | some key in keys; not text.is_pattern(key)])
-	patterns := {[rank, key, pattern] | some key in keys; some [rank, pattern] in _reach(key)}
+	patterns := [{"key": [rank, key], "form": form, "expression": expression} |
+		some key in keys
+		some [rank, pattern] in _reach(key)
+		some [form, expression] in tools.tests(pattern)
+	]
 }
 
 # The patterns that a key stands for, with their ranks. Claude Code names a whole MCP server as mcp__<server>.

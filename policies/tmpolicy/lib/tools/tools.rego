@@ -14,22 +14,26 @@ _by_spelling[spelling] := name if {
 # `mcp__<server>__<tool>` and `<server>-<tool>` alike.
 canonical(tool) := object.get(_by_spelling, bare, joined) if {
 	bare := regex.replace(lower(tool), hosts.namespaces, "$1")
-	joined := strings.replace_n({"__": "_", "-": "_"}, trim_prefix(bare, "mcp__"))
+	joined := replace(replace(trim_prefix(bare, "mcp__"), "__", "_"), "-", "_")
 }
 
 # Whether a wildcard key of a matrix covers a tool.
-covers(pattern, tool) if text.matches(lower(pattern), lower(tool))
-
 covers(pattern, tool) if {
-	not _wants_mcp(pattern)
-	text.matches(canonical(pattern), canonical(tool))
+	some [form, expression] in tests(pattern)
+	regex.match(expression, forms(tool)[form])
 }
 
-covers(pattern, tool) if {
-	_wants_mcp(pattern)
+# The names under which a wildcard key can cover a tool.
+forms(tool) := {"plain": lower(tool), "canonical": canonical(tool), "mcp": canonical(tool)} if {
 	_may_be_mcp(tool)
-	text.matches(canonical(pattern), canonical(tool))
-}
+} else := {"plain": lower(tool), "canonical": canonical(tool)}
+
+# The regular expressions of a wildcard key, each with the form that it is for.
+tests(pattern) := {["plain", text.as_regex(lower(pattern))], [_form_for(pattern), text.as_regex(canonical(pattern))]}
+
+default _form_for(_) := "canonical"
+
+_form_for(pattern) := "mcp" if _wants_mcp(pattern)
 
 _wants_mcp(pattern) if startswith(lower(pattern), "mcp__")
 
