@@ -138,5 +138,5 @@ func (ev *evaluation) bytes(key string) uint32 {
 	if ev.org != nil {
 		reads += len(ev.org.reads.Reads)
 	}
-	return uint32(2048 + 2*len(key) + 1024*reads)
+	return uint32(6<<10 + 2*len(key) + 1024*reads) // the first part allows for the input, and for the log's reads around the session
 }

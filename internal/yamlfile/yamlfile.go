@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -44,12 +45,21 @@ func Parse(text string) (documents []*yaml.Node, err error) {
 	}
 }
 
-var errorLine = regexp.MustCompile(`^yaml: line (\d+): `)
+// The hook client links this package, and would pay for compiling these on every call.
+var (
+	errorLine   = lazily(`^yaml: line (\d+): `)
+	leadingZero = lazily(`^[-+]?0[0-9_]+$`)
+	notFinite   = lazily(`^[-+]?\.(?i:inf|nan)$`)
+)
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // withCause names the characters that cannot be seen, of which the parser's own words give no idea.
 func withCause(text string, err error) error {
 	blamed := 1
-	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
+	if match := errorLine().FindStringSubmatch(err.Error()); match != nil {
 		blamed, _ = strconv.Atoi(match[1]) // digits only
 	}
 	number := 0
@@ -70,11 +80,6 @@ func withCause(text string, err error) error {
 
 type extent struct{ values, bytes int }
 
-var (
-	leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
-	notFinite   = regexp.MustCompile(`^[-+]?\.(?i:inf|nan)$`)
-)
-
 func (s *extent) add(node *yaml.Node, depth int) error {
 	s.values, s.bytes = s.values+1, s.bytes+len(node.Value)
 	fail := func(format string, args ...any) error {
@@ -87,9 +92,9 @@ func (s *extent) add(node *yaml.Node, depth int) error {
 		return fail("this nests deeper than %d levels", maxDepth)
 	case node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys:
 		return fail("this mapping has over %d keys", maxKeys)
-	case isNumber && leadingZero.MatchString(node.Value):
+	case isNumber && leadingZero().MatchString(node.Value):
 		return fail("%s starts with a zero, which YAML takes for octal; write a number without commas or leading zeros, and quote text", node.Value)
-	case isNumber && notFinite.MatchString(node.Value):
+	case isNumber && notFinite().MatchString(node.Value):
 		return fail("%s has no form in JSON; leave the key out, or quote it", node.Value)
 	case node.Alias != nil:
 		return s.add(node.Alias, depth+1)

@@ -15,6 +15,16 @@ import (
 // The targets for its medians are hook/empty at most 1.5, and hook/opa at most 0.2.
 // The unknown hook reaches the daemon and no rule, so it shows the client's own share.
 func BenchmarkHook(b *testing.B) {
+	// Where there is a C compiler, `go install` links anything that uses net against libc. Releases do not.
+	for _, build := range []struct{ name, cgo string }{{"go-install", "1"}, {"release", "0"}} {
+		b.Run(build.name, func(b *testing.B) {
+			b.Setenv("CGO_ENABLED", build.cgo)
+			timeHook(b)
+		})
+	}
+}
+
+func timeHook(b *testing.B) {
 	opa, err := exec.LookPath("opa")
 	if err != nil {
 		b.Skip("opa is not on PATH")
@@ -56,8 +66,12 @@ func BenchmarkHook(b *testing.B) {
 	}
 	times := map[string][]time.Duration{}
 	for i := 0; b.Loop(); i++ {
-		// Whatever runs after opa finds the caches cold, so the others take that place in turn.
-		for _, turn := range []int{i % 3, (i + 1) % 3, (i + 2) % 3, 3} {
+		// Whatever runs after opa finds the caches cold, so it runs seldom, and the others take that place in turn.
+		turns := []int{i % 3, (i + 1) % 3, (i + 2) % 3}
+		if i%20 == 0 {
+			turns = append(turns, 3)
+		}
+		for _, turn := range turns {
 			c := contenders[turn]
 			times[c.name] = append(times[c.name], c.run(i))
 		}
