@@ -56,7 +56,7 @@ func New(options Options) (*Proxy, error) {
 		return nil, err
 	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	p := &Proxy{options: options, transport: http.DefaultTransport.(*http.Transport).Clone()}
+	p := &Proxy{options: options, transport: newTransport()}
 	p.transport.DisableCompression = true // the client says what it accepts, and decodes it
 	p.transport.MaxIdleConnsPerHost = idleConnections
 	p.recognized, _ = lru.New[string, []string](rememberedConversations) // the size is positive
