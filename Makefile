@@ -51,7 +51,8 @@ cross: ## Check that everything builds for macOS and Windows
 
 bench: $(OPA) ## Time every interface beside its peer and its floor; the plugin's part needs Linux and npm
 	$(BENCH) . -benchtime 1x ./tests/bench/decide
-	$(BENCH) 'Hook|Proxy' -benchtime 500x ./tests/bench
+	$(BENCH) Hook -benchtime 2000x ./tests/bench
+	$(BENCH) Proxy -benchtime 1000x ./tests/bench
 	$(BENCH) LogWriting -benchtime 101x ./tests/bench
 	$(BENCH) LogReading -benchtime 1x ./tests/bench
 	$(BENCH) Replicas -benchtime 3x ./tests/bench

@@ -25,7 +25,7 @@ import (
 
 const (
 	verdictCacheBytes = 32 << 20
-	toolListBytes     = 256 << 10
+	shapeCacheBytes   = 8 << 20
 	cachedFolders     = 64
 )
 
@@ -51,12 +51,12 @@ type Options struct {
 
 // Engine decides events. It is safe for concurrent use.
 type Engine struct {
-	options   Options
-	store     *state.Store
-	folders   *lru.Cache[string, func() *rules.Folder]
-	verdicts  *otter.Cache[string, *evaluation]
-	toolLists *otter.Cache[string, *ast.Term]
-	counters  Totals
+	options  Options
+	store    *state.Store
+	folders  *lru.Cache[string, func() *rules.Folder]
+	verdicts *otter.Cache[string, *evaluation]
+	shapes   *otter.Cache[string, *ast.Term]
+	counters Totals
 	// overruns holds the project policies that are still running past their time.
 	overruns sync.Map
 }
@@ -88,7 +88,9 @@ func New(options Options) (*Engine, error) {
 	e := &Engine{options: options, store: state.New(journal)}
 	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
 	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
-	e.toolLists = newCache(toolListBytes, func(key string, _ *ast.Term) uint32 { return uint32(64 + len(key)) })
+	e.shapes = newCache(shapeCacheBytes, func(key string, tools *ast.Term) uint32 {
+		return uint32(256 + 2*len(key) + 64*tools.Value.(*ast.Array).Len())
+	})
 	return e, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -61,29 +62,10 @@ func (e *Engine) check(ev *Event) (structured ast.Object, err error) {
 	if ev.Policy != "" && !filepath.IsAbs(ev.Policy) {
 		return nil, fmt.Errorf("%w: policy: must be an absolute path", ErrBadEvent)
 	}
-	plain := make(map[string]any, 8)
-	for _, field := range ev.texts() {
-		if field[1] != "" {
-			plain[field[0]] = field[1]
-		}
+	tools, err := e.checkShape(ev)
+	if err != nil {
+		return nil, err
 	}
-	// Sessions offer the same few lists, and one that has passed need not be checked again.
-	toolsKey := string(appendTools(nil, ev.Tools))
-	tools, known := e.toolLists.GetIfPresent(toolsKey)
-	if !known {
-		names, terms := make([]any, len(ev.Tools)), make([]*ast.Term, len(ev.Tools))
-		for i, name := range ev.Tools {
-			names[i], terms[i] = name, ast.StringTerm(strings.Clone(name))
-		}
-		plain["tools"], tools = names, ast.ArrayTerm(terms...)
-	}
-	if violations := schemas.Event.Check(plain); len(violations) > 0 {
-		return nil, fmt.Errorf("%w: %w", ErrBadEvent, violations[0])
-	}
-	if !known {
-		e.toolLists.Set(toolsKey, tools)
-	}
-
 	structured = ast.NewObject()
 	if len(ev.Extra) > 0 {
 		extra, err := regoValue("other fields", ev.Extra, MaxNesting)
@@ -106,6 +88,43 @@ func (e *Engine) check(ev *Event) (structured ast.Object, err error) {
 		structured.Insert(ast.InternedTerm("tools"), tools)
 	}
 	return structured, nil
+}
+
+// opaqueFields are those of which the schema limits nothing but the length.
+var opaqueFields = []string{"session", "parent", "root", "call", "text"}
+
+// checkShape runs the schema, unless an event that differs only in its opaqueFields has passed.
+// It returns the tools as a Rego value, which such events share.
+func (e *Engine) checkShape(ev *Event) (tools *ast.Term, _ error) {
+	const short = 1024
+	key := make([]byte, 0, 2048)
+	for _, field := range ev.texts() {
+		if field[1] != "" && (len(field[1]) <= short || field[0] == "text") && slices.Contains(opaqueFields, field[0]) {
+			field[1] = "*"
+		}
+		key = appendText(key, field[1])
+	}
+	shape := string(appendTools(key, ev.Tools))
+	if tools, passed := e.shapes.GetIfPresent(shape); passed {
+		return tools, nil
+	}
+
+	names, terms := make([]any, len(ev.Tools)), make([]*ast.Term, len(ev.Tools))
+	for i, name := range ev.Tools {
+		names[i], terms[i] = name, ast.StringTerm(strings.Clone(name))
+	}
+	plain := map[string]any{"tools": names}
+	for _, field := range ev.texts() {
+		if field[1] != "" {
+			plain[field[0]] = field[1]
+		}
+	}
+	if violations := schemas.Event.Check(plain); len(violations) > 0 {
+		return nil, fmt.Errorf("%w: %w", ErrBadEvent, violations[0])
+	}
+	tools = ast.ArrayTerm(terms...)
+	e.shapes.Set(shape, tools)
+	return tools, nil
 }
 
 // inputOf returns the event as rules receive it. What the engine adds replaces anything of that name.

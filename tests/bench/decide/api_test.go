@@ -129,7 +129,11 @@ advice contains {"id": "a", "text": "b"} if { input.type == %[2]q; input.args.co
 				data += fmt.Sprintf("    role%d: {permission: {edit: deny, \"browser_%d*\": deny}}\n", i, i)
 			}
 			e, g := newEngine(b, engine.Options{Policy: policyFolder(b, data)}), traffic.New(seed, 70)
-			return func() { decide(b, e, g.Session(fmt.Sprint("role", g.IntN(size))).Request()) }
+			request := func() { decide(b, e, g.Session(fmt.Sprint("role", g.IntN(size))).Request()) }
+			for range 20 * size { // until each role's plan is worked out, on each host
+				request()
+			}
+			return request
 		}},
 		{"rules-for-the-event", 200, func(b *testing.B, size int) func() { return withRules(b, size, "tool.call") }},
 		{"rules-for-other-events", 200, func(b *testing.B, size int) func() { return withRules(b, size, "tool.result") }},

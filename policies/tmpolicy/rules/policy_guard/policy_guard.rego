@@ -16,6 +16,7 @@ ask contains {"reason": "changing the policy or the hook settings needs approval
 ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	input.type == "tool.call"
 	some command in input.commands
+	contains(command, "tmpolicy")
 	some pattern in [`tmpolicy(\.exe)? (-\S+ (\S+ )?)*(stop|serve|install|uninstall|init)\b`, `(pkill|killall) .*tmpolicy`]
 	regex.match(concat("", [`^(\S*/)?`, pattern]), command)
 }
@@ -50,21 +51,30 @@ _only_reads(command) if {
 	not regex.match(` --(output|pre)\b`, command)
 }
 
-_guarded(subject) if regex.match(`(?i)\.tmpolicy\b`, subject)
+default _guarded(_) := false
 
-# The organisation's policy, and the daemon's stored copy of it.
+_guarded(subject) if regex.match(_guarded_names, lower(subject))
+
 _guarded(subject) if {
-	regex.match(`(?i)(/etc|\.local/state|application support|programdata|appdata/local)/tmpolicy\b`, subject)
+	contains(subject, _folder_name)
+	_in_policy_folder(subject)
 }
 
-_guarded(subject) if regex.match(hosts.hook_settings, lower(subject))
+# A project's policy; the organisation's, and the daemon's stored copy of it; and the hosts' settings.
+_guarded_names := concat("|", [
+	`\.tmpolicy\b`,
+	`(/etc|\.local/state|application support|programdata|appdata/local)/tmpolicy\b`,
+	hosts.hook_settings,
+])
 
-_guarded(subject) if {
+_folder_name := regex.replace(input.policy, `^.*/`, "")
+
+_in_policy_folder(subject) if {
 	some word in split(subject, " ")
 	startswith(concat("", [_absolute(word), "/"]), concat("", [input.policy, "/"]))
 }
 
-_guarded(subject) if contains(subject, concat("", [input.policy, "/"]))
+_in_policy_folder(subject) if contains(subject, concat("", [input.policy, "/"]))
 
 _absolute(word) := concat("/", [input.workspace, trim_prefix(word, "./")]) if {
 	not startswith(word, "/")
