@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -25,24 +26,38 @@ func (h *hookRun) nameCopilotLead(payload []byte) []byte {
 	if h.dialect.Name != dialect.Copilot.Name || h.name != "userPromptSubmitted" {
 		return payload
 	}
-	fields := gjson.GetManyBytes(payload, "sessionId", "agentId", "agentType")
+	fields := gjson.GetManyBytes(payload, "sessionId", "agentId", "agentType", "timestamp")
 	if !filepath.IsLocal(fields[0].Str) || fields[1].Exists() || fields[2].Exists() || payload[0] != '{' {
 		return payload
 	}
 	userHome, _ := os.UserHomeDir() // without it there is no file, and the lead keeps its name
 	dir := cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(userHome, ".copilot"))
-	agent := selectedAgent(filepath.Join(dir, "session-state", fields[0].Str, "events.jsonl"))
+	agent := awaitSelectedAgent(filepath.Join(dir, "session-state", fields[0].Str), fields[3].Raw)
 	if agent == "" {
 		return payload
 	}
 	return slices.Concat(gjson.AppendJSONString([]byte(`{"agentType":`), agent), []byte(","), payload[1:])
 }
 
-// selectedAgent returns the last choice in a session's events, or "" when there was none.
-func selectedAgent(events string) (agent string) {
+// awaitSelectedAgent waits for the session's events to reach the hook with this timestamp,
+// since Copilot writes them late, and the choice is among the last.
+func awaitSelectedAgent(sessionDir, timestamp string) string {
+	const patience = 2 * time.Second
+	_, missing := os.Stat(sessionDir)
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		agent, current := selectedAgent(filepath.Join(sessionDir, "events.jsonl"), timestamp)
+		if current || timestamp == "" || missing != nil || time.Since(start) > patience {
+			return agent
+		}
+	}
+}
+
+// selectedAgent returns the last choice in a session's events, or "" when there was none,
+// and whether they reach the hook with a timestamp.
+func selectedAgent(events, timestamp string) (agent string, current bool) {
 	file, err := os.Open(events)
 	if err != nil {
-		return ""
+		return "", false
 	}
 	defer func() { _ = file.Close() }()
 	lines := bufio.NewScanner(file)
@@ -54,10 +69,12 @@ func selectedAgent(events string) (agent string) {
 			chosen = gjson.GetBytes(line, "data.agentName").Str
 		case "subagent.deselected", "session.resume":
 			chosen = dialect.Lead
+		case "hook.start":
+			current = current || gjson.GetBytes(line, "data.input.timestamp").Raw == timestamp
 		}
 		if chosen != "" && !gjson.GetBytes(line, "agentId").Exists() { // children's events are here too
 			agent = chosen
 		}
 	}
-	return agent
+	return agent, current
 }
