@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -21,6 +22,9 @@ type linter struct {
 	reads []ast.Ref
 }
 
+// OPA's type checker writes to the types of its built-ins, which every compiler shares.
+var compiling sync.Mutex
+
 // compile compiles the modules and lints the team's. It looks at them once their names are
 // resolved, and before the compiler rewrites them beyond recognition.
 func (l *linter) compile(modules map[string]*ast.Module) *ast.Compiler {
@@ -32,6 +36,8 @@ func (l *linter) compile(modules map[string]*ast.Module) *ast.Compiler {
 			return nil
 		},
 	})
+	compiling.Lock()
+	defer compiling.Unlock()
 	if compiler.Compile(modules); compiler.Failed() {
 		// Where both object to a line, the linter has the suggestion.
 		linted := l.errors
