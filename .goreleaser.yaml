@@ -21,7 +21,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README.md, CHANGELOG.md, "docs/**/*", "examples/**/*"]
+    files: [LICENSE, README.md, CHANGELOG.md, docs, examples]
 
 changelog:
   disable: true
