@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
@@ -77,8 +78,18 @@ func BenchmarkGraphSize(b *testing.B) {
 
 			requests := func(e *engine.Engine) func() { return func() { decide(b, e, active[g.IntN(len(active))].Request()) } }
 			calls := func(e *engine.Engine) func() { return func() { decide(b, e, active[g.IntN(len(active))].Call()) } }
-			µs := race(requests(small), requests(large), calls(small), calls(large))
-			report(b, map[string]float64{"x-cached": µs[1] / µs[0], "x-evaluated": µs[3] / µs[2], "B/session": perSession})
+			// Call by call, since a collection of this heap outlasts a turn of race, and would fall on one graph alone.
+			slowdown := func(work func(*engine.Engine) func()) float64 {
+				took := map[*engine.Engine][]float64{}
+				for i := range 20_000 {
+					e := []*engine.Engine{small, large}[i%2]
+					call, start := work(e), time.Now()
+					call()
+					took[e] = append(took[e], float64(time.Since(start)))
+				}
+				return median(took[large]) / median(took[small])
+			}
+			report(b, map[string]float64{"x-cached": slowdown(requests), "x-evaluated": slowdown(calls), "B/session": perSession})
 		})
 	}
 }
