@@ -32,7 +32,7 @@ test-soak: ## Kill the daemon 200 times, and decide a million events; needs Linu
 	go test -tags soak -timeout 30m -run 'Kills|LevelOff' -v ./tests/faults/
 
 test-hosts: ## Run the five real hosts offline; needs Linux and npm
-	go test -count 1 -tags hosts -timeout 40m ./tests/hosts/...
+	go test -count 1 -p 1 -tags hosts -timeout 40m ./tests/hosts/...
 
 test-browser: ## Test the ui in headless Chromium, which must be on PATH
 	go test -count 1 -tags browser ./tests/browser/
