@@ -15,7 +15,9 @@ import (
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
-// All has a row for each host, in the order of dialect.Names.
+//go:generate go test -run TestTheClientKnowsEveryHost -update
+
+// All has a row for each host. After changing it, run `go generate ./adapters`.
 var All = []host.Adapter{
 	opencode.Adapter,
 	claudecode.Adapter,

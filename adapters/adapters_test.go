@@ -1,22 +1,38 @@
 package adapters_test
 
 import (
+	"bytes"
+	"flag"
+	"fmt"
+	"go/format"
 	"maps"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tmpolicy/tmpolicy/adapters"
-	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 )
 
-func TestTheClientAndTheDaemonKnowTheSameHosts(t *testing.T) {
-	var names []string
+var update = flag.Bool("update", false, "write dialect/table.go")
+
+// The hook client cannot link the hosts' packages, so it gets a copy of their dialects.
+func TestTheClientKnowsEveryHost(t *testing.T) {
+	const path = "dialect/table.go"
+	want := "// Code generated from adapters.All by `go generate ./adapters`. DO NOT EDIT.\n\npackage dialect\n\nvar all = []Dialect{\n"
 	for _, adapter := range adapters.All {
-		names = append(names, adapter.Dialect.Name)
+		want += "\t" + strings.TrimPrefix(fmt.Sprintf("%#v", adapter.Dialect), "dialect.Dialect") + ",\n"
 	}
-	if !slices.Equal(names, dialect.Names()) {
-		t.Errorf("there are adapters for %q, and dialects for %q", names, dialect.Names())
+	table, err := format.Source([]byte(want + "}\n"))
+	if err == nil && *update {
+		err = os.WriteFile(path, table, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(path); !bytes.Equal(got, table) {
+		t.Errorf("%s is stale; run `go generate ./adapters`", path)
 	}
 }
 

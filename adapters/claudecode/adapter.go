@@ -11,18 +11,25 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
+// GateReply answers PreToolUse.
+const GateReply = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":%s,"permissionDecisionReason":%s}}`
+
+var speaks = dialect.Dialect{Name: "claude-code", GateHook: "PreToolUse", GateReply: GateReply, PlainHooks: []string{"PreCompact", "PostCompact"}}
+
 // Adapter is Claude Code.
 var Adapter = host.Adapter{
-	Dialect: dialect.ClaudeCode,
+	Dialect: speaks,
 	Handle:  hooks.Handle,
 	Install: install.Host{
-		Name:         dialect.ClaudeCode.Name,
-		Format:       install.SharedFile{Dialect: dialect.ClaudeCode, Hooks: hooks.Names()},
+		Name:         speaks.Name,
+		Format:       install.SharedFile{Dialect: speaks, Hooks: hooks.Names()},
 		ProjectFile:  ".claude/settings.json",
 		UserVariable: "CLAUDE_CONFIG_DIR", UserDir: ".claude", UserFile: "settings.json",
 		Trust:     map[install.Scope]string{install.Project: "Claude Code runs these hooks once you trust this folder; it asks when it first starts here"},
 		OffSwitch: offSwitch,
 	},
+	Launch: host.Launcher{Command: "claude", Upstream: upstream, Wire: wireUp},
+	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Hooks,

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
@@ -8,20 +9,24 @@ import (
 
 const trust = "Codex skips hooks until you trust them: start it, and approve them under /hooks"
 
+var speaks = dialect.Dialect{Name: "codex", GateHook: "PreToolUse", GateReply: claudecode.GateReply}
+
 // Adapter is Codex.
 var Adapter = host.Adapter{
-	Dialect: dialect.Codex,
+	Dialect: speaks,
 	Handle:  hooks.Handle,
 	Install: install.Host{
-		Name: dialect.Codex.Name,
+		Name: speaks.Name,
 		Format: install.SharedFile{
-			Dialect: dialect.Codex, Hooks: hooks.Names(),
+			Dialect: speaks, Hooks: hooks.Names(),
 			Timeouts: map[string]int{"SessionEnd": 3}, // Codex allows no more, and would warn at every start
 		},
 		ProjectFile: ".codex/hooks.json", AtRoot: true,
 		UserVariable: "CODEX_HOME", UserDir: ".codex", UserFile: "hooks.json",
 		Trust: map[install.Scope]string{install.Project: trust, install.User: trust},
 	},
+	Launch: host.Launcher{Command: "codex", Upstream: upstream, Wire: wireUp},
+	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Denied,

@@ -12,17 +12,21 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
+const name = "copilot"
+
 // Adapter is GitHub Copilot CLI.
 var Adapter = host.Adapter{
-	Dialect: dialect.Copilot,
+	Dialect: dialect.Dialect{Name: name, GateHook: "preToolUse", GateReply: `{"permissionDecision":%s,"permissionDecisionReason":%s}`},
 	Handle:  handle,
 	Install: install.Host{
-		Name:   dialect.Copilot.Name,
+		Name:   name,
 		Format: hooksFile("", ""), ProjectFormat: hooksFile(bashGivesWay, powerShellGivesWay),
 		ProjectFile: ".github/hooks/tmpolicy.json", AtRoot: true,
 		UserVariable: "COPILOT_HOME", UserDir: ".copilot", UserFile: "hooks/tmpolicy.json",
 		Trust: map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
 	},
+	Launch: host.Launcher{Command: name, Upstream: upstream, Wire: wireUp},
+	Sender: sender, Recognize: recognize,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Hooks,
@@ -48,7 +52,7 @@ func hooksFile(bash, powerShell string) install.OwnFile {
 		Write: func(client install.Client) ([]byte, error) { return writeHooks(client, bash, powerShell) },
 		Read: func(text []byte) install.Client {
 			line := gjson.GetBytes(text, "hooks.preToolUse.0.bash").Str
-			return install.ParseClient(strings.TrimPrefix(line, bashGivesWay), dialect.Copilot.Name)
+			return install.ParseClient(strings.TrimPrefix(line, bashGivesWay), name)
 		},
 	}
 }
@@ -66,11 +70,11 @@ func writeHooks(client install.Client, bash, powerShell string) ([]byte, error) 
 		Hooks   map[string][]handler `json:"hooks"`
 	}{1, map[string][]handler{}}
 	for hook := range hooks {
-		line, err := client.CommandLine(dialect.Copilot.Name, hook)
+		line, err := client.CommandLine(name, hook)
 		if err != nil {
 			return nil, err
 		}
-		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + client.PowerShellLine(dialect.Copilot.Name, hook), install.TimeoutSeconds}}
+		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + client.PowerShellLine(name, hook), install.TimeoutSeconds}}
 	}
 	text, err := json.Marshal(file, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(text, '\n'), err

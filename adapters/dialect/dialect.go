@@ -1,5 +1,5 @@
 // Package dialect holds what the hook client must know of each host to answer without a daemon.
-// It is linked into that client, so it stays free of the engine.
+// It is linked into that client, so it stays free of the engine, and of the hosts' own packages.
 package dialect
 
 import (
@@ -16,25 +16,13 @@ const Lead = "main"
 // Dialect is how one host's hooks are answered.
 type Dialect struct {
 	Name string
-	// gateHook runs before a tool call, and gateReply is its answer, given an effect and a reason.
-	gateHook, gateReply string
-	// plainHooks have their output taken as text, so that even "{}" would reach the model.
-	plainHooks []string
-	// failureReply, given the cause, tells a plugin that an answer is missing.
-	failureReply string
+	// GateHook runs before a tool call, and GateReply is the format of its answer, given an effect and a reason.
+	GateHook, GateReply string
+	// PlainHooks have their output taken as text, so that even "{}" would reach the model.
+	PlainHooks []string
+	// FailureReply, given the cause, tells a plugin that an answer is missing.
+	FailureReply string
 }
-
-const claudeGate = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":%s,"permissionDecisionReason":%s}}`
-
-// The hosts.
-var (
-	OpenCode   = Dialect{Name: "opencode", gateHook: "tool.execute.before", gateReply: `{%s:%s}`, failureReply: `{"error":%s}`}
-	ClaudeCode = Dialect{Name: "claude-code", gateHook: "PreToolUse", gateReply: claudeGate, plainHooks: []string{"PreCompact", "PostCompact"}}
-	Copilot    = Dialect{Name: "copilot", gateHook: "preToolUse", gateReply: `{"permissionDecision":%s,"permissionDecisionReason":%s}`}
-	Codex      = Dialect{Name: "codex", gateHook: "PreToolUse", gateReply: claudeGate}
-
-	all = []Dialect{OpenCode, ClaudeCode, Copilot, Codex}
-)
 
 // Names lists the hosts.
 func Names() (names []string) {
@@ -59,17 +47,17 @@ func Unknown(name string) error {
 
 // Gates reports whether a hook can stop a tool call.
 func (d Dialect) Gates(hook string) bool {
-	return strings.EqualFold(hook, d.gateHook)
+	return strings.EqualFold(hook, d.GateHook)
 }
 
 // Gate is the reply that denies a call, or asks about it.
 func (d Dialect) Gate(effect, reason string) []byte {
-	return fmt.Appendf(nil, d.gateReply, quote(effect), quote("tmpolicy: "+reason))
+	return fmt.Appendf(nil, d.GateReply, quote(effect), quote("tmpolicy: "+reason))
 }
 
 // Silence is the reply of no opinion.
 func (d Dialect) Silence(hook string) []byte {
-	if slices.Contains(d.plainHooks, hook) {
+	if slices.Contains(d.PlainHooks, hook) {
 		return nil
 	}
 	return []byte("{}")
@@ -77,10 +65,10 @@ func (d Dialect) Silence(hook string) []byte {
 
 // Failure is the reply that lets the host go on without an answer.
 func (d Dialect) Failure(hook, cause string) []byte {
-	if d.failureReply == "" {
+	if d.FailureReply == "" {
 		return d.Silence(hook)
 	}
-	return fmt.Appendf(nil, d.failureReply, quote(cause))
+	return fmt.Appendf(nil, d.FailureReply, quote(cause))
 }
 
 func quote(text string) []byte {

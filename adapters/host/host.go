@@ -7,12 +7,16 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
-// Adapter is all that the daemon, install and doctor know of one host.
+// Adapter is all that the daemon, the proxy and the commands know of one host.
 type Adapter struct {
 	Dialect dialect.Dialect
 	Handle  hook.Handler
 	// Install is where the host keeps its hooks.
 	Install install.Host
+	Launch  Launcher
+	// Sender is for a host that goes through the proxy, and Recognize for one whose requests do not all name a session.
+	Sender    SenderReader
+	Recognize Recognizer
 	// Routes has an entry for each of Decisions.
 	Routes map[Decision]Route
 }

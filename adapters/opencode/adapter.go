@@ -12,16 +12,20 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
+const name = "opencode"
+
 // Adapter is OpenCode.
 var Adapter = host.Adapter{
-	Dialect: dialect.OpenCode,
+	Dialect: dialect.Dialect{Name: name, GateHook: "tool.execute.before", GateReply: `{%s:%s}`, FailureReply: `{"error":%s}`},
 	Handle:  handle,
 	Install: install.Host{
-		Name:        dialect.OpenCode.Name,
+		Name:        name,
 		Format:      install.OwnFile{Write: writePlugin, Read: readPlugin},
 		ProjectFile: ".opencode/plugins/tmpolicy.js", AtRoot: true,
 		UserVariable: "XDG_CONFIG_HOME", UserDir: ".config", UserFile: "opencode/plugins/tmpolicy.js",
 	},
+	Launch: host.Launcher{Command: name, Wire: wireUp},
+	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Plugin,
 		host.Ask:               "plugin; v1 denies",

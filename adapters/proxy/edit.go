@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/rules"
@@ -42,7 +43,7 @@ func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) error {
 		return err
 	}
 	sent.replace(pieces)
-	if who.purpose != count {
+	if who.purpose != host.Count {
 		p.account(who.candidates[0], tools, edits, applied)
 	}
 	return nil
@@ -53,10 +54,10 @@ func seamOf(request *wire.Request, who identity) engine.Seam {
 		Anchors: request.Anchors(), Opening: request.Opening(), Mark: request.LastReply(),
 		Summary: func() string { return summaryIn(request) },
 		Remote:  request.Chained(), Proxied: true,
-		Preview: who.shared || who.purpose == side || who.purpose == count,
+		Preview: who.shared || who.purpose == host.Side || who.purpose == host.Count,
 	}
 	// A side request that branches off the conversation has to keep its prefix, notes and all.
-	seam.ToolsOnly = who.purpose == side && (seam.Mark == "" || len(request.Tools()) == 0)
+	seam.ToolsOnly = who.purpose == host.Side && (seam.Mark == "" || len(request.Tools()) == 0)
 	if len(who.candidates) == 1 {
 		seam.Tail = request.Tail()
 	}
@@ -73,8 +74,8 @@ func summaryIn(request *wire.Request) string {
 }
 
 // plan asks for one session's edits. A request that lets the provider compact needs the lines as well.
-func (p *Proxy) plan(ctx context.Context, event engine.Event, seam engine.Seam, why purpose, mayCompact bool) (engine.Edits, error) {
-	if event.Type = engine.Request; why == summary || why == compact {
+func (p *Proxy) plan(ctx context.Context, event engine.Event, seam engine.Seam, why host.Purpose, mayCompact bool) (engine.Edits, error) {
+	if event.Type = engine.Request; why == host.Summary || why == host.Compact {
 		event.Type = engine.Compaction
 	}
 	edits, err := p.options.Engine.Plan(ctx, event, seam)
@@ -86,7 +87,7 @@ func (p *Proxy) plan(ctx context.Context, event engine.Event, seam engine.Seam, 
 	}
 	if mayCompact && event.Type == engine.Request {
 		seam.Preview = true
-		compaction, err := p.plan(ctx, event, seam, summary, false)
+		compaction, err := p.plan(ctx, event, seam, host.Summary, false)
 		edits.Keep = compaction.Keep
 		return edits, err
 	}
@@ -108,8 +109,8 @@ func ruleRemoving(tool string, edits engine.Edits) string {
 	return ""
 }
 
-func spliceOf(edits engine.Edits, why purpose) wire.Edits {
-	splice := wire.Edits{Notes: hook.Texts(edits.Notes), Keep: []string{hook.KeepText(edits.Keep)}, Instructed: why == summary}
+func spliceOf(edits engine.Edits, why host.Purpose) wire.Edits {
+	splice := wire.Edits{Notes: hook.Texts(edits.Notes), Keep: []string{hook.KeepText(edits.Keep)}, Instructed: why == host.Summary}
 	for _, removal := range edits.Remove {
 		splice.Remove = append(splice.Remove, removal.Tool)
 	}

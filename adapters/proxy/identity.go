@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -16,34 +17,34 @@ import (
 type identity struct {
 	// candidates has more than one only for a child that cannot be told from its twins.
 	candidates []engine.Event
-	purpose    purpose
+	purpose    host.Purpose
 	// shared says that the session stands for many conversations, so nothing may be fixed for it.
 	shared bool
 }
 
 func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, err error) {
 	ctx, from := r.Context(), senderOf(r, request)
-	who.purpose = from.purpose
+	who.purpose = from.Purpose
 
 	var sessions []string
-	if from.session != "" {
-		sessions = []string{from.session}
-	} else if from.host == dialect.Copilot.Name && from.purpose != side {
-		if sessions, err = p.recognizeCopilot(ctx, request); err != nil {
+	if from.Session != "" {
+		sessions = []string{from.Session}
+	} else if from.recognize != nil && from.Purpose != host.Side {
+		if sessions, err = p.recognize(ctx, from, request); err != nil {
 			return who, err
 		}
-		if sessions == nil && from.purpose == summary && from.root != "" {
-			sessions = []string{from.root}
+		if sessions == nil && from.Purpose == host.Summary && from.Root != "" {
+			sessions = []string{from.Root}
 		}
 	}
 	if sessions == nil {
 		// A chained request does not hold its conversation's opening.
-		who.shared = from.purpose == side || from.purpose == count || request.Chained()
+		who.shared = from.Purpose == host.Side || from.Purpose == host.Count || request.Chained()
 		if sessions, err = p.anonymous(ctx, from, request, who.shared); err != nil {
 			return who, err
 		}
 	}
-	for _, from.session = range sessions {
+	for _, from.Session = range sessions {
 		event, err := p.join(ctx, from)
 		if err != nil {
 			return who, err
@@ -53,10 +54,23 @@ func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, 
 	return who, nil
 }
 
+// recognize asks a host's package once for each conversation.
+func (p *Proxy) recognize(ctx context.Context, from sender, request *wire.Request) ([]string, error) {
+	opening := request.Opening()
+	if sessions, known := p.recognized.Get(opening); known {
+		return sessions, nil
+	}
+	sessions, err := from.recognize(ctx, p.options.Engine, request)
+	if sessions != nil {
+		p.recognized.Add(opening, sessions)
+	}
+	return sessions, err
+}
+
 // anonymous names a conversation after its first message, so that its prefix can be kept.
 func (p *Proxy) anonymous(ctx context.Context, from sender, request *wire.Request, shared bool) ([]string, error) {
 	name := func(opening string) []string {
-		return []string{"anonymous_" + delegation.Digest(fmt.Sprintf("%q", []string{p.options.Workspace, p.options.Policy, from.parent, from.agent, opening}))[:16]}
+		return []string{"anonymous_" + delegation.Digest(fmt.Sprintf("%q", []string{p.options.Workspace, p.options.Policy, from.Parent, from.namedAgent, opening}))[:16]}
 	}
 	own := name(request.Opening())
 	if !shared {
@@ -71,24 +85,24 @@ func (p *Proxy) anonymous(ctx context.Context, from sender, request *wire.Reques
 // join adds what a request says of its sender to what hooks have reported.
 func (p *Proxy) join(ctx context.Context, from sender) (engine.Event, error) {
 	event := engine.Event{
-		Session: from.session, Parent: from.parent, Root: from.root, Agent: from.agent,
+		Session: from.Session, Parent: from.Parent, Root: from.Root, Agent: from.namedAgent,
 		Host: from.host, Workspace: p.options.Workspace, Policy: p.options.Policy,
 	}
 	if from.host == "" {
 		return event, nil
 	}
-	known, err := p.options.Engine.Session(ctx, from.session)
+	known, err := p.options.Engine.Session(ctx, from.Session)
 	switch {
 	case err != nil, known != nil && known.Agent != "":
-	case known == nil && from.purpose == side && !from.isLead:
+	case known == nil && from.Purpose == host.Side && !from.IsLead:
 		// A host's own helper is no subagent: nothing would ever end it.
-		event.Session, event.Parent = cmp.Or(from.parent, from.root, from.session), ""
-	case from.isLead:
+		event.Session, event.Parent = cmp.Or(from.Parent, from.Root, from.Session), ""
+	case from.IsLead:
 		announcement := event
-		announcement.Type, announcement.Agent = engine.SessionCreated, cmp.Or(from.agent, dialect.Lead)
+		announcement.Type, announcement.Agent = engine.SessionCreated, cmp.Or(from.namedAgent, dialect.Lead)
 		_, err = p.options.Engine.Decide(ctx, announcement)
 	default:
-		event.Agent = cmp.Or(from.agent, from.hint)
+		event.Agent = cmp.Or(from.namedAgent, from.Agent)
 	}
 	return event, err
 }

@@ -16,14 +16,14 @@ import (
 // Copilot also runs the hooks in .claude/settings.json. Its own hooks govern it, and each event must count once.
 // Either host inherits the other's variables when that one starts it, so the payload must be Copilot's too.
 func (h *hookRun) isCopilotInDisguise(payload []byte) bool {
-	return h.dialect.Name == dialect.ClaudeCode.Name && os.Getenv("COPILOT_CLI") == "1" &&
+	return h.dialect.Name == "claude-code" && os.Getenv("COPILOT_CLI") == "1" &&
 		gjson.GetBytes(payload, "timestamp").Exists() && !gjson.GetBytes(payload, "tool_use_id").Exists()
 }
 
 // nameCopilotLead adds the agent that the user chose to a lead's prompt. No hook names it, and
 // the file that does is found through the host's environment, which only the client has.
 func (h *hookRun) nameCopilotLead(payload []byte) []byte {
-	if h.dialect.Name != dialect.Copilot.Name || h.name != "userPromptSubmitted" {
+	if h.dialect.Name != "copilot" || h.name != "userPromptSubmitted" {
 		return payload
 	}
 	fields := gjson.GetManyBytes(payload, "sessionId", "agentId", "agentType", "timestamp")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
 )
 
@@ -17,8 +18,6 @@ const (
 	// LeasePath is where a local client posts a Lease. The answer is a line with the proxy's
 	// address, and the proxy is there for as long as that request stays open.
 	LeasePath = "/v1/proxy"
-	// SecretHeader carries a lease's secret, for a host whose URL others could read.
-	SecretHeader = "X-Tmpolicy-Secret"
 
 	minSecretLength = 16
 )
@@ -27,7 +26,7 @@ const (
 type Lease struct {
 	// Port is 0 for any.
 	Port int `json:"port"`
-	// Secret keeps other users out. It starts each request's path, or is in SecretHeader.
+	// Secret is that of a host.Endpoint.
 	Secret    string `json:"secret"`
 	Upstream  string `json:"upstream"`
 	Workspace string `json:"workspace"`
@@ -115,7 +114,7 @@ func requireSecret(secret string, next http.Handler) http.Handler {
 		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
 		case is(first):
 			stripped.ServeHTTP(w, r)
-		case is(r.Header.Get(SecretHeader)):
+		case is(r.Header.Get(host.SecretHeader)):
 			next.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)

@@ -12,13 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
 func TestLeasedProxyNeedsItsSecretAndEndsWithItsRequest(t *testing.T) {
 	const secret = "0123456789abcdef"
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, r.URL.Path+r.Header.Get(SecretHeader))
+		_, _ = io.WriteString(w, r.URL.Path+r.Header.Get(host.SecretHeader))
 	}))
 	defer upstream.Close()
 	d := &daemon{Config: Config{Logger: slog.New(slog.DiscardHandler)}}
@@ -44,7 +45,7 @@ func TestLeasedProxyNeedsItsSecretAndEndsWithItsRequest(t *testing.T) {
 		{"/" + secret + "x", "", refused},
 	} {
 		request, _ := http.NewRequest(http.MethodPost, "http://"+address+c.prefix+"/v1/messages", strings.NewReader(`{"messages":[]}`))
-		request.Header.Set(SecretHeader, c.header)
+		request.Header.Set(host.SecretHeader, c.header)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)

@@ -50,12 +50,6 @@ func takeLease(ctx context.Context, upstream, workspace, policy string) (*lease,
 	return l, nil
 }
 
-// origin is the proxy's URL for a host that sends the secret as a header.
-func (l *lease) origin() string { return "http://" + l.address.String() }
-
-// url stands in for the upstream's.
-func (l *lease) url() string { return l.origin() + "/" + l.Secret }
-
 func (l *lease) renew(ctx context.Context, held io.ReadCloser) {
 	for {
 		_, killed := io.Copy(io.Discard, held)

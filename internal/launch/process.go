@@ -20,8 +20,8 @@ const (
 // supervise runs the host, and passes signals on to it. It stops the host if the proxy is lost,
 // since its keys would go to whoever has taken the port.
 func (r *run) supervise(lost <-chan error) (int, error) {
-	host := exec.Command(r.program, r.args...)
-	host.Env = append(os.Environ(), r.env...)
+	host := exec.Command(r.Program, r.Args...)
+	host.Env = append(os.Environ(), r.Env...)
 	host.Stdin, host.Stdout, host.Stderr = os.Stdin, os.Stdout, os.Stderr
 
 	signals := make(chan os.Signal, 4)
@@ -47,7 +47,7 @@ func (r *run) supervise(lost <-chan error) (int, error) {
 				_ = host.Process.Signal(received)
 			}
 		case err := <-lost:
-			cause, overdue = fmt.Errorf("stopped %s, since the proxy is gone: %w", r.name, err), time.After(exitTime)
+			cause, overdue = fmt.Errorf("stopped %s, since the proxy is gone: %w", r.adapter.Launch.Command, err), time.After(exitTime)
 			_ = host.Process.Signal(syscall.SIGTERM)
 		case <-overdue:
 			_ = host.Process.Kill()

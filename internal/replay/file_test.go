@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
@@ -75,7 +74,7 @@ func FuzzEvents(f *testing.F) {
 	fuzz(f, "")
 }
 
-func fuzzHooks(f *testing.F, host dialect.Dialect, recording string) {
+func fuzzHooks(f *testing.F, host, recording string) {
 	text, err := os.ReadFile(recording)
 	if err != nil {
 		f.Fatal(err)
@@ -83,12 +82,12 @@ func fuzzHooks(f *testing.F, host dialect.Dialect, recording string) {
 	for line := range bytes.Lines(text) {
 		f.Add(line)
 	}
-	fuzz(f, host.Name)
+	fuzz(f, host)
 }
 
 const recordings = "../../tests/reports/testdata/hooks/"
 
-func FuzzClaudeCode(f *testing.F) { fuzzHooks(f, dialect.ClaudeCode, recordings+"claude-code.jsonl") }
-func FuzzCodex(f *testing.F)      { fuzzHooks(f, dialect.Codex, recordings+"codex.jsonl") }
-func FuzzCopilot(f *testing.F)    { fuzzHooks(f, dialect.Copilot, recordings+"copilot.jsonl") }
-func FuzzOpenCode(f *testing.F)   { fuzzHooks(f, dialect.OpenCode, "../../examples/opencode.jsonl") }
+func FuzzClaudeCode(f *testing.F) { fuzzHooks(f, "claude-code", recordings+"claude-code.jsonl") }
+func FuzzCodex(f *testing.F)      { fuzzHooks(f, "codex", recordings+"codex.jsonl") }
+func FuzzCopilot(f *testing.F)    { fuzzHooks(f, "copilot", recordings+"copilot.jsonl") }
+func FuzzOpenCode(f *testing.F)   { fuzzHooks(f, "opencode", "../../examples/opencode.jsonl") }
