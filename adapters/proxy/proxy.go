@@ -131,9 +131,6 @@ func (r *refusal) Error() string { return r.reason }
 
 // refuse answers as the provider would, so that the client shows the reason.
 func (p *Proxy) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	if r.Context().Err() != nil {
-		return
-	}
 	status := http.StatusInternalServerError
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		status = refused.status
@@ -144,7 +141,10 @@ func (p *Proxy) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	if !known {
 		format = wire.Messages // OpenAI's clients find the message in this shape too
 	}
-	p.options.Logger.Warn("the proxy did not forward a request", "status", status, "reason", err)
+	// A client that timed out has a cancelled request too, and would take no answer for a 200.
+	if r.Context().Err() == nil {
+		p.options.Logger.Warn("the proxy did not forward a request", "status", status, "reason", err)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(format.ErrorBody(status, "tmpolicy: "+err.Error())) // a client that has gone needs no answer

@@ -48,7 +48,7 @@ func (d *daemon) routes(local bool) http.Handler {
 	if local {
 		mux.Handle("POST "+client.RelayPath, a.answer(a.relay))
 		mux.Handle("POST "+FlushPath, a.answer(a.flushLog))
-		mux.HandleFunc("POST "+LeasePath, d.lease)
+		mux.Handle("POST "+LeasePath, streaming(http.HandlerFunc(d.lease)))
 		mux.Handle("POST /v1/stop", a.answer(func(w http.ResponseWriter, r *http.Request) (any, error) {
 			d.stop()
 			return a.health(w, r)

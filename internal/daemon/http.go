@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,17 +17,12 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// How long a client may take to send a body, or to read one.
-const bodyTime = 30 * time.Second
-
 var errTooLarge = fmt.Errorf("%w: it is over %d MiB", engine.ErrBadEvent, engine.MaxEventBytes>>20)
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > engine.MaxEventBytes {
 		return nil, errTooLarge
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // every connection here supports it
 	// The length is only a claim, so it sizes no more than a small buffer.
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, engine.MaxEventBytes))
@@ -74,7 +68,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	// Without a length, a long answer goes out in chunks, and a client cannot tell one that was cut short.
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime))
+	renewWriteTime(w)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a client that has gone needs no answer
 }

@@ -87,8 +87,10 @@ func listenUnix(path string) (net.Listener, error) {
 func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server {
 	server := &http.Server{
 		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
+		ReadHeaderTimeout: headerTime,
+		ReadTimeout:       bodyTime,
+		WriteTimeout:      bodyTime,
+		IdleTimeout:       idleTime,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
 	d.Logger.Info("listening", "address", listener.Addr().String(), "pid", os.Getpid())

@@ -46,14 +46,14 @@ func (d *daemon) listenAsProxy() ([]*http.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*http.Server{d.serve(listener, d.keepingAwake(handler))}, nil
+	return []*http.Server{d.serveProxy(listener, handler)}, nil
 }
 
-func (d *daemon) keepingAwake(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func (d *daemon) serveProxy(listener net.Listener, handler http.Handler) *http.Server {
+	return d.serve(listener, streaming(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer d.attend()()
-		next.ServeHTTP(w, r)
-	})
+		handler.ServeHTTP(w, r)
+	})))
 }
 
 // attend keeps the daemon from exiting as idle, until done is called.
@@ -86,7 +86,7 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusConflict, err)
 		return
 	}
-	defer d.shutDown([]*http.Server{d.serve(listener, requireSecret(lease.Secret, handler))})
+	defer d.shutDown([]*http.Server{d.serveProxy(listener, requireSecret(lease.Secret, handler))})
 
 	_, _ = fmt.Fprintln(w, listener.Addr()) // if the client has gone, the request ends below
 	_ = http.NewResponseController(w).Flush()
