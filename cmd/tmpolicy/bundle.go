@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 
@@ -11,9 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tmpolicy/tmpolicy/internal/bundles"
-	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/internal/terminal"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 type bundleCommand struct {
@@ -44,23 +41,16 @@ Tests and opa.yaml are left out. The built-in rules go in, so that stock OPA can
 }
 
 func (c *bundleCommand) run(cmd *cobra.Command, args []string) error {
-	dir, err := home.Policy(cmp.Or(args...), ".")
+	dir, err := folderToWorkOn(args)
 	if err != nil {
 		return err
 	}
-	if dir == "" {
-		return errors.New("there is no policy folder here; name one, or start one with `tmpolicy init`")
-	}
-	source, err := rules.ReadFolder(shortPath(dir))
+	policy, err := compileFolder(dir)
 	if err != nil {
 		return err
 	}
-	if len(source.Files) == 0 {
-		return fmt.Errorf("%s holds no policy", source.Dir)
-	}
-	policy, err := rules.Compile(source)
-	if err != nil {
-		return err
+	if len(policy.Source.Files) == 0 {
+		return fmt.Errorf("%s holds no policy", dir)
 	}
 	signed := "not signed"
 	if cmd.Flags().Changed("signing-key") { // an unset variable in a script must not give an unsigned bundle

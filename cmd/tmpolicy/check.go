@@ -111,11 +111,7 @@ func counted(n int, noun string) string {
 // folderToWorkOn returns the argument, or else the folder in force here, by a relative path.
 func folderToWorkOn(args []string) (string, error) {
 	if len(args) == 1 {
-		// A project's own folder would pass with none of its policy read.
-		if inner := filepath.Join(args[0], home.PolicyDirName); isFolder(inner) {
-			return inner, nil
-		}
-		return args[0], nil
+		return home.PolicyIn(args[0]), nil
 	}
 	dir, err := home.Policy("", ".")
 	if err == nil && dir == "" {
@@ -126,11 +122,6 @@ func folderToWorkOn(args []string) (string, error) {
 		dir = relative
 	}
 	return dir, err
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
 
 func compileFolder(dir string) (*rules.Policy, error) {

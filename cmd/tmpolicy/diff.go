@@ -1,14 +1,12 @@
 package main
 
 import (
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/internal/inspect"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 func init() {
@@ -28,13 +26,9 @@ each changed rule that it could not replay because the log lacks text, or a part
   tmpolicy diff next --policy .tmpolicy --since 7d --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			source, err := rules.ReadFolder(args[0])
-			if err != nil {
-				return err
-			}
-			candidate, err := rules.Compile(source)
+			candidate, err := compileFolder(home.PolicyIn(args[0]))
 			if err == nil && scope.Dir != "" {
-				scope.Dir, err = filepath.Abs(scope.Dir)
+				scope.Dir, err = home.Policy(scope.Dir, ".")
 			}
 			if err != nil {
 				return err

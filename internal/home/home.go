@@ -70,6 +70,20 @@ func (h Home) Socket() (string, error) {
 // PolicyDirName is the name of a project's policy folder.
 const PolicyDirName = ".tmpolicy"
 
+// PolicyIn takes a project's own folder to mean its policy's. Read as it stands, it would load with none of its rules.
+func PolicyIn(dir string) string {
+	if inner := filepath.Join(dir, PolicyDirName); isThere(inner) && !isThere(filepath.Join(dir, "data.yaml")) {
+		return inner
+	}
+	return dir
+}
+
+// A folder that is there but cannot be read must fail loudly later, not give way to another.
+func isThere(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // Policy returns the policy folder: the one given, else TMPOLICY_POLICY, else the nearest
 // at or above the workspace. It returns "" when there is none.
 func Policy(given, workspace string) (string, error) {
@@ -77,16 +91,14 @@ func Policy(given, workspace string) (string, error) {
 		given = os.Getenv("TMPOLICY_POLICY")
 	}
 	if given != "" {
-		return filepath.Abs(given)
+		return filepath.Abs(PolicyIn(given))
 	}
 	dir, err := filepath.Abs(workspace)
 	if err != nil {
 		return "", err
 	}
 	for {
-		// One that is there but cannot be read must fail loudly later, not give way to the defaults.
-		candidate := filepath.Join(dir, PolicyDirName)
-		if _, err := os.Lstat(candidate); err == nil {
+		if candidate := filepath.Join(dir, PolicyDirName); isThere(candidate) {
 			return candidate, nil
 		}
 		if filepath.Dir(dir) == dir {

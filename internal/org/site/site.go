@@ -34,7 +34,7 @@ type Site struct {
 func Named(dir, config string) (_ Site, err error) {
 	for _, name := range []*string{&dir, &config} {
 		if *name != "" && err == nil {
-			*name, err = filepath.Abs(*name)
+			*name, err = filepath.Abs(home.PolicyIn(*name))
 		}
 	}
 	return Site{dir, config}, err
