@@ -44,7 +44,7 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 	}
 	var child *state.Session
 	if request.Kind != Spawn {
-		child = Find(&tx.View, caller, request.Target)
+		child = find(&tx.View, caller, request.Target)
 	}
 	switch {
 	// Hosts start a new child when a resume names an agent type and an id that they do not know.
@@ -163,7 +163,7 @@ func Settle(tx *state.Tx, caller *state.Session, result Result, now time.Time) (
 		return nil, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(result.Others)) {
-		End(tx, Find(&tx.View, caller, id), state.Status(result.Others[id]), now)
+		End(tx, find(&tx.View, caller, id), state.Status(result.Others[id]), now)
 	}
 	if child == nil {
 		return nil, nil
@@ -180,7 +180,7 @@ func childAnswering(tx *state.Tx, caller *state.Session, call *state.Call, resul
 	child := childOf(&tx.View, call)
 	switch {
 	case call == nil:
-		return Find(&tx.View, caller, result.ID), nil
+		return find(&tx.View, caller, result.ID), nil
 	case child != nil && call.Opened && result.ID != "":
 		return name(tx, caller, child, result.ID, now)
 	case child != nil && call.Opened && child.Pool() != "" && result.Status != state.Running:

@@ -49,9 +49,9 @@ func Digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Find returns the session that a caller means by an id or a name, or nil. A caller's own
+// find returns the session that a caller means by an id or a name, or nil. A caller's own
 // children come first, the newest first. It never means the caller or anything above it.
-func Find(view *state.View, caller *state.Session, reference string) *state.Session {
+func find(view *state.View, caller *state.Session, reference string) *state.Session {
 	if reference == "" {
 		return nil
 	}

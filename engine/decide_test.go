@@ -121,7 +121,7 @@ func TestNondeterministicVerdictsAreNotCached(t *testing.T) {
 notes contains {"id": "n", "text": "t"} if { input.session == "clock"; time.now_ns() > 0 }`}, false)
 	for session, want := range map[string]int{"uuid": 3, "clock": 3, "steady": 1} {
 		verdicts := map[*rules.Verdict]bool{}
-		r.options.OnDecision = func(trace *Trace) { verdicts[trace.Verdict] = true }
+		r.options.OnDecision = func(trace *Trace) { verdicts[trace.Project.Verdict] = true }
 		for range 3 {
 			r.send(request(session))
 		}

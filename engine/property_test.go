@@ -172,16 +172,16 @@ func TestCachedEngineEqualsStockOPA(t *testing.T) {
 		if graph == nil {
 			graph = w.storedGraph(event.Workspace)
 		}
-		if oracles[trace.Policy.Revision] == nil {
-			oracles[trace.Policy.Revision] = w.stock(trace.Policy)
+		if oracles[trace.Project.Policy.Revision] == nil {
+			oracles[trace.Project.Policy.Revision] = w.stock(trace.Project.Policy)
 		}
-		if got, want := jsonOf(trace.Verdict), oracles[trace.Policy.Revision](trace.Input, graph); got != want {
+		if got, want := jsonOf(trace.Project.Verdict), oracles[trace.Project.Policy.Revision](trace.Input, graph); got != want {
 			t.Fatalf("step %d, %s:\nengine %s\n stock %s", step, trace.Input, got, want)
 		}
-		if seen[trace.Verdict] {
+		if seen[trace.Project.Verdict] {
 			hits++
 		}
-		seen[trace.Verdict] = true
+		seen[trace.Project.Verdict] = true
 	}
 	if hits < 50 {
 		t.Errorf("only %d verdicts came from the cache", hits)

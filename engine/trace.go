@@ -17,26 +17,23 @@ type Trace struct {
 	Event *Event
 	// Session and Agent are the graph's, which the event may have left out or named by an alias.
 	Session, Agent string
-	// Policy is nil when none was in force.
-	Policy *rules.Policy
-	// Input is what the rules received, and Reads all that they read of the graph.
+	// Input is what the rules received.
 	Input ast.Object
-	Reads []state.Read
-	// Around is the graph near the session before the event took effect, for replaying it against
-	// rules that read more. It may be nil. The pointer repeats for as long as both it and Verdict do.
-	Around   *state.ReadSet
-	Verdict  *rules.Verdict
-	Decision *Decision
-	// Org is the organisation's part, if it has a policy. Policy, Reads, Around and Verdict are the project's.
-	Org *LayerTrace
+	// Org is nil unless the organisation has a policy.
+	Org, Project *LayerTrace
+	Decision     *Decision
 	// Counts is what the decision added to the counters.
 	Counts []Counter
 }
 
 // LayerTrace is what one policy read and said, given a Trace's input.
 type LayerTrace struct {
-	Policy  *rules.Policy
-	Reads   []state.Read
+	// Policy is nil when none was in force.
+	Policy *rules.Policy
+	// Reads is all that the rules read of the graph.
+	Reads []state.Read
+	// Around is the graph near the session before the event took effect, for replaying it against
+	// rules that read more. It may be nil. The pointer repeats for as long as both it and Verdict do.
 	Around  *state.ReadSet
 	Verdict *rules.Verdict
 }
@@ -78,11 +75,10 @@ func (e *Engine) countAndTrace(event *Event, current *evaluation, around surroun
 		counts.shadow(current.org.verdict.Unapplied())
 	}
 	e.counters.Add(counts.list)
-	if project := current.project; e.options.OnDecision != nil {
+	if e.options.OnDecision != nil {
 		e.options.OnDecision(&Trace{
-			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Policy: project.status.Policy,
-			Input: current.input, Reads: project.reads.Reads, Around: around.project, Verdict: project.verdict, Decision: decision,
-			Org: current.org.trace(around.org), Counts: counts.list,
+			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Input: current.input,
+			Org: current.org.trace(around.org), Project: current.project.trace(around.project), Decision: decision, Counts: counts.list,
 		})
 	}
 }

@@ -48,7 +48,7 @@ func Compile(source Source) (*Policy, error) {
 	}
 	found, ruleProblems := findRules(modules)
 	lint := &linter{source: source, data: data, errors: append(problems, ruleProblems...)}
-	policy := &Policy{Source: source, Revision: source.Revision(), compiler: lint.compile(modules), data: data, rules: found}
+	policy := &Policy{Source: source, Revision: source.revision(), compiler: lint.compile(modules), data: data, rules: found}
 	if len(problems) == 0 && !policy.compiler.Failed() {
 		policy.prepareMemo()
 		if err := errors.Join(lint.checkConfig(policy), policy.applySetup()); err != nil {

@@ -114,8 +114,8 @@ func (s Source) Data() (map[string]any, error) {
 	return merged, err
 }
 
-// Revision is a short digest of the folder's content.
-func (s Source) Revision() string {
+// revision is a short digest of the folder's content.
+func (s Source) revision() string {
 	hash := sha256.New()
 	for _, name := range s.names() {
 		_, _ = fmt.Fprintf(hash, "%q%d:%s", name, len(s.Files[name]), s.Files[name])

@@ -76,7 +76,7 @@ func evaluationsOf(trace *engine.Trace) (evaluations []evaluation) {
 	if trace.Org != nil {
 		add(engine.OrgLayer, trace.Org)
 	}
-	add(engine.ProjectLayer, &engine.LayerTrace{Policy: trace.Policy, Reads: trace.Reads, Around: trace.Around, Verdict: trace.Verdict})
+	add(engine.ProjectLayer, trace.Project)
 	return evaluations
 }
 

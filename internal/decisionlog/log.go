@@ -96,7 +96,7 @@ func (l *Log) bodyOf(trace *engine.Trace) (*draft, int) {
 
 func repeatOf(trace *engine.Trace) (key repeat, repeats bool) {
 	decision := trace.Decision
-	if key.project = trace.Around; trace.Org != nil {
+	if key.project = trace.Project.Around; trace.Org != nil {
 		key.org = trace.Org.Around
 	}
 	// Which notes and advice go out, and which child is meant, depends on more than the verdict.

@@ -45,7 +45,7 @@ type Change struct {
 type Difference struct {
 	Role  string      `json:"role"`
 	Event engine.Type `json:"event"`
-	// Kind is Added, Dropped or Reworded.
+	// Kind is added, dropped or reworded.
 	Kind    string `json:"kind"`
 	Effect  string `json:"effect"`
 	Subject string `json:"subject,omitempty"`
@@ -55,9 +55,9 @@ type Difference struct {
 
 // The kinds of Difference.
 const (
-	Added    = "added"
-	Dropped  = "dropped"
-	Reworded = "reworded"
+	added    = "added"
+	dropped  = "dropped"
+	reworded = "reworded"
 )
 
 // Gap is a rule that may decide otherwise now, and that could not be replayed.
@@ -240,14 +240,14 @@ func differences(before, after []Item) (found []Difference) {
 	for _, item := range after {
 		switch i := slices.IndexFunc(before, item.isLike); {
 		case i < 0:
-			add(Added, item)
+			add(added, item)
 		case !item.Shadow && slices.Contains([]string{"notes", "keep", "advice"}, item.Effect) && !slices.ContainsFunc(before, item.readsLike):
-			add(Reworded, item)
+			add(reworded, item)
 		}
 	}
 	for _, item := range before {
 		if !item.Shadow && !slices.ContainsFunc(after, item.isLike) {
-			add(Dropped, item)
+			add(dropped, item)
 		}
 	}
 	return found

@@ -45,9 +45,9 @@ func events(count int, event engine.Type) string {
 func (c *Change) sentence() string {
 	words := changeWords[c.Effect][0]
 	switch c.Kind {
-	case Dropped:
+	case dropped:
 		words = changeWords[c.Effect][1]
-	case Reworded:
+	case reworded:
 		words += " in other words"
 	}
 	return fmt.Sprintf("%s %s in %s", cmp.Or(c.Role, unnamed), fmt.Sprintf(words, "`"+c.Subject+"`"), events(c.Count, c.Event))

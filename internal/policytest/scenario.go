@@ -49,7 +49,7 @@ type outcome struct {
 func (s scenario) run(ctx context.Context, dir string) (Result, error) {
 	var last outcome
 	e, err := engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) {
-		last = outcome{*trace.Decision, trace.Verdict.Shadow}
+		last = outcome{*trace.Decision, trace.Project.Verdict.Shadow}
 	}})
 	if err != nil {
 		return Result{}, err

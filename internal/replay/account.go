@@ -35,9 +35,9 @@ func (a *Account) Tell(step Step) {
 		a.events++
 		rows := slices.Concat(a.standingRows(trace), rowsOf(trace.Decision))
 		if trace.Org == nil {
-			rows = append(rows, unseenRows(trace.Event, trace.Verdict, "")...)
+			rows = append(rows, unseenRows(trace.Event, trace.Project.Verdict, "")...)
 		} else {
-			rows = slices.Concat(rows, unseenRows(trace.Event, trace.Org.Verdict, engine.OrgLayer), unseenRows(trace.Event, trace.Verdict, engine.ProjectLayer))
+			rows = slices.Concat(rows, unseenRows(trace.Event, trace.Org.Verdict, engine.OrgLayer), unseenRows(trace.Event, trace.Project.Verdict, engine.ProjectLayer))
 		}
 		if len(rows) == 0 {
 			continue

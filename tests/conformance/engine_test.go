@@ -57,7 +57,7 @@ type subject struct {
 // start returns an engine for a config, without the values that do not load. See dropInvalid.
 func start(t *testing.T, c config) *subject {
 	s, dir := &subject{}, t.TempDir()
-	s.Engine = must(engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { s.verdict = trace.Verdict }}))(t)
+	s.Engine = must(engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { s.verdict = trace.Project.Verdict }}))(t)
 	load := func() (text, problems string) {
 		data := must(json.Marshal(map[string]config{"config": c}, json.Deterministic(true), jsontext.Multiline(true), jsontext.WithIndent("  ")))(t)
 		if err := os.WriteFile(filepath.Join(dir, "data.yaml"), data, 0o600); err != nil {

@@ -23,7 +23,7 @@ func rehearse(b *testing.B, policy string, lanes ...[]engine.Event) rehearsal {
 	r := rehearsal{graph: map[string]any{}}
 	e := newEngine(b, engine.Options{Policy: policy, OnDecision: func(trace *engine.Trace) {
 		r.inputs[len(r.inputs)-1] = append(r.inputs[len(r.inputs)-1], trace.Input)
-		for _, read := range trace.Reads {
+		for _, read := range trace.Project.Reads {
 			if read.Value == nil {
 				continue
 			}
