@@ -92,7 +92,7 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *ev
 		if current.org, err = e.consult(ctx, org, input, scope); err != nil {
 			return nil, err
 		}
-		current.verdict = combine(current.org.withLoadError(s.event), current.verdict)
+		current.verdict = Combine(current.org.withLoadError(s.event), current.verdict)
 	}
 	if s.key != "" && !current.verdict.Volatile {
 		e.verdicts.Set(s.key, current)

@@ -40,9 +40,9 @@ func factsOf(layer string) state.Table[state.Fact] {
 	return state.Facts
 }
 
-// combine adds the project's verdict to the organisation's. The two were compiled and evaluated
+// Combine adds the project's verdict to the organisation's. The two were compiled and evaluated
 // apart, and this only ever adds, so nothing in a project can take anything away.
-func combine(org, project *rules.Verdict) *rules.Verdict {
+func Combine(org, project *rules.Verdict) *rules.Verdict {
 	org, project = stamped(org, OrgLayer), stamped(project, ProjectLayer)
 	if project.Gate != nil {
 		project.Gate.Reason = fmt.Sprintf("%.*s", maxProjectReason, project.Gate.Reason)

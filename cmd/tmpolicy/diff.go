@@ -44,6 +44,8 @@ each changed rule that it could not replay because the log lacks text, or a part
 				return err
 			case options.asJSON:
 				return printJSON(cmd.OutOrStdout(), diff)
+			case diff.Decisions == 0 && asOrg:
+				cmd.PrintErrln("tmpolicy: the log has no such decisions under an organisation's policy; without --org, DIR stands in for the project's")
 			case diff.Decisions == 0:
 				cmd.PrintErrln("tmpolicy: the log has no decisions to replay")
 			default:
@@ -53,7 +55,7 @@ each changed rule that it could not replay because the log lacks text, or a part
 		},
 	}
 	options.addTo(cmd, "print the changes and gaps as an object")
-	cmd.Flags().StringVar(&scope.Dir, "policy", "", "replay only the decisions that the policy in this `DIR` made")
-	cmd.Flags().BoolVar(&asOrg, "org", false, "compare with the organisation's policy, not the project's")
+	cmd.Flags().StringVar(&scope.Dir, "policy", "", "replay only the decisions of the project whose policy is in this `DIR`")
+	cmd.Flags().BoolVar(&asOrg, "org", false, "try DIR in place of the organisation's policy, not the project's")
 	root.AddCommand(cmd)
 }

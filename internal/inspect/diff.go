@@ -29,7 +29,7 @@ type Diff struct {
 	// Changed counts the decisions that differ, and Incomplete those of which some rule could not be replayed.
 	Changed    int `json:"changed"`
 	Incomplete int `json:"incomplete"`
-	// Folders are the policy folders that made the decisions, with "" for the built-in defaults.
+	// Folders are the projects' policy folders that made the decisions, with "" for the built-in defaults.
 	Folders []string  `json:"folders"`
 	Changes []*Change `json:"changes"`
 	Gaps    []*Gap    `json:"gaps"`
@@ -94,7 +94,7 @@ type differ struct {
 // Scope says which layer of which decisions a candidate stands in for.
 type Scope struct {
 	Layer string
-	// Dir, unless it is "", picks the decisions of one policy folder.
+	// Dir, unless it is "", picks the decisions of one project's policy folder.
 	Dir string
 }
 
@@ -118,7 +118,7 @@ func Compare(ctx context.Context, log *decisionlog.Reader, candidate *rules.Poli
 				return diff, fmt.Errorf("replaying decision %s: %w", entry.ID, err)
 			}
 			known.Add(entry.Digest, rows)
-			folders[layer.Dir] = true
+			folders[projectOf(entry.Body)] = true
 		}
 		diff.Decisions++
 		diff.Changed += count(rows.changes, entry.ID)
@@ -134,11 +134,15 @@ func Compare(ctx context.Context, log *decisionlog.Reader, candidate *rules.Poli
 
 func (s Scope) layerOf(body *decisionlog.Body) *decisionlog.Layer {
 	for i := range body.Layers {
-		if layer := &body.Layers[i]; layer.Name == s.Layer && (s.Dir == "" || s.Dir == layer.Dir) {
+		if layer := &body.Layers[i]; layer.Name == s.Layer && (s.Dir == "" || s.Dir == projectOf(body)) {
 			return layer
 		}
 	}
 	return nil
+}
+
+func projectOf(body *decisionlog.Body) string {
+	return body.Layers[len(body.Layers)-1].Dir
 }
 
 // count adds a decision to some rows, and returns 1 if there were any.
@@ -171,7 +175,7 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 	}
 	// What an assumed rule did to the graph is not replayed, so it is not compared.
 	items := func(verdict *rules.Verdict) []Item {
-		return slices.DeleteFunc(verdictItems(verdict, body.Tool), func(item Item) bool {
+		return slices.DeleteFunc(itemsWith(verdict, body, layer), func(item Item) bool {
 			isBookkeeping := slices.Contains([]string{"remember", "forget", effectError}, item.Effect)
 			return isBookkeeping && slices.Contains(assumed, item.Rule) || item.Effect == effectDelegation && assumed != nil
 		})
@@ -189,6 +193,21 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 		}
 	}
 	return rows, nil
+}
+
+// itemsWith lists a layer's verdict together with the other layer's effects, so that what the
+// other removes or denies in any case is no change.
+func itemsWith(verdict *rules.Verdict, body *decisionlog.Body, layer *decisionlog.Layer) []Item {
+	items := verdictItems(verdict, body.Tool)
+	if len(body.Layers) == 1 {
+		return items
+	}
+	org, project := &body.Layers[0].Verdict, verdict
+	if layer.Name == engine.OrgLayer {
+		org, project = verdict, &body.Layers[1].Verdict
+	}
+	own := len(effectItems(verdict.Effects, body.Tool, false)) // these come first
+	return append(effectItems(engine.Combine(org, project).Effects, body.Tool, false), items[own:]...)
 }
 
 // findGaps returns the rules whose logged word stands, and a row for each that may have changed.

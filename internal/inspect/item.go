@@ -23,6 +23,8 @@ type Item struct {
 	// Rule is "" for a delegation, which several rules may make together.
 	Rule   string `json:"rule,omitempty"`
 	Shadow bool   `json:"shadow,omitzero"`
+	// Layer is "" unless there is an organisation's policy.
+	Layer string `json:"layer,omitempty"`
 }
 
 const (
@@ -33,14 +35,14 @@ const (
 
 func effectItems(effects rules.Effects, tool string, shadow bool) (items []Item) {
 	if gate := effects.Gate; gate != nil {
-		items = append(items, Item{gate.Effect, tool, gate.Reason, gate.Rule, shadow})
+		items = append(items, Item{gate.Effect, tool, gate.Reason, gate.Rule, shadow, gate.Layer})
 	}
 	for _, removal := range effects.Remove {
-		items = append(items, Item{effectRemove, removal.Tool, removal.Reason, removal.Rule, shadow})
+		items = append(items, Item{effectRemove, removal.Tool, removal.Reason, removal.Rule, shadow, removal.Layer})
 	}
 	texts := func(effect string, texts []rules.Text) {
 		for _, text := range texts {
-			items = append(items, Item{effect, text.ID, text.Text, text.Rule, shadow})
+			items = append(items, Item{effect, text.ID, text.Text, text.Rule, shadow, text.Layer})
 		}
 	}
 	texts("notes", effects.Notes)
@@ -62,7 +64,7 @@ func verdictItems(verdict *rules.Verdict, tool string) []Item {
 		items = append(items, Item{Effect: "forget", Subject: fact.Key, Rule: fact.Rule})
 	}
 	for _, failure := range verdict.Errors {
-		items = append(items, Item{Effect: effectError, Detail: failure.Message, Rule: failure.Rule})
+		items = append(items, Item{Effect: effectError, Detail: failure.Message, Rule: failure.Rule, Layer: failure.Layer})
 	}
 	return items
 }
@@ -92,7 +94,15 @@ func OutcomeOf(body *decisionlog.Body) Outcome {
 	for i := range body.Layers {
 		for _, item := range verdictItems(&body.Layers[i].Verdict, body.Tool) {
 			isFact := item.Effect == "remember" || item.Effect == "forget"
-			if (item.Shadow || item.Effect == "advice" || isFact && !whole.Denies()) && !slices.Contains(items, item) {
+			if len(body.Layers) > 1 {
+				item.Layer = body.Layers[i].Name
+			}
+			// The layers keep their facts apart, but advice that both give is given once.
+			isListed := slices.ContainsFunc(items, func(listed Item) bool {
+				listed.Layer = item.Layer
+				return listed == item && !isFact
+			})
+			if (item.Shadow || item.Effect == "advice" || isFact && !whole.Denies()) && !isListed {
 				items = append(items, item)
 			}
 		}

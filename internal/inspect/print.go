@@ -52,10 +52,10 @@ var effectColors = map[string]terminal.Color{
 func (p Printer) items(indent string, items []Item) {
 	for _, item := range joinRemovals(items) {
 		color, source := cmp.Or(effectColors[item.Effect], terminal.Cyan), ""
-		if item.Shadow {
-			color, source = terminal.Dim, "("+item.Rule+", in shadow)"
-		} else if item.Rule != "" {
-			source = "(" + item.Rule + ")"
+		if rule := strings.TrimSpace(item.Layer + " " + item.Rule); item.Shadow {
+			color, source = terminal.Dim, "("+rule+", in shadow)"
+		} else if rule != "" {
+			source = "(" + rule + ")"
 		}
 		text := strings.Join(slices.DeleteFunc([]string{item.Subject, excerpt(item)}, func(part string) bool { return part == "" }), ": ")
 		p.linef("%s%s %s %s", indent, p.Palette.Paint(color, fmt.Sprintf("%-10s", item.Effect)), terminal.Safe(text), p.dim(source))
@@ -66,7 +66,7 @@ func (p Printer) items(indent string, items []Item) {
 func joinRemovals(items []Item) (joined []Item) {
 	for _, item := range items {
 		i := slices.IndexFunc(joined, func(other Item) bool {
-			return item.Effect == effectRemove && other.Effect == effectRemove && other.Rule == item.Rule && other.Shadow == item.Shadow
+			return item.Effect == effectRemove && other.Effect == effectRemove && other.Rule == item.Rule && other.Layer == item.Layer && other.Shadow == item.Shadow
 		})
 		if i < 0 {
 			joined = append(joined, item)

@@ -22,7 +22,7 @@
  */
 /** @typedef {{start: string, minutes: number, tokens: number[]}} Chart */
 /** @typedef {{running: boolean, sessions: Session[], totals: Record<string, number>, saved: Chart, policies: string[]}} Overview */
-/** @typedef {{effect: string, subject?: string, detail?: string, rule?: string, shadow?: boolean}} Item */
+/** @typedef {{effect: string, subject?: string, detail?: string, rule?: string, shadow?: boolean, layer?: string}} Item */
 /** @typedef {{id: string, at: string, count: number, type: string, tool?: string, items: Item[]}} Run */
 /** @typedef {{rule: string, lacks?: string[], clauses: {file: string, line: number, head: string}[]}} Firing */
 /** @typedef {{name: string, revision?: string, caveat?: string, rules: Firing[], reads: {path: string[], value?: unknown}[]}} Layer */

@@ -76,7 +76,7 @@ function groups(items) {
   /** @type {Map<string, Item[]>} */
   const found = new Map();
   for (const item of items) {
-    const key = JSON.stringify([item.effect, item.rule, item.shadow]);
+    const key = JSON.stringify([item.effect, item.rule, item.layer, item.shadow]);
     found.set(key, [...(found.get(key) ?? []), item]);
   }
   return [...found.values()];
@@ -84,13 +84,13 @@ function groups(items) {
 
 /** @param {Item[]} items */
 function line(items) {
-  const [{effect, rule, shadow, detail}] = items;
+  const [{effect, rule, layer, shadow, detail}] = items;
   const isGate = effect === "deny" || effect === "ask";
   const subjects = isGate ? [] : items.map((item) => item.subject && titled(el("code", "chip", item.subject), item.detail ?? ""));
   const said = el("div", "said", ...subjects, items.length === 1 && el("bdi", isGate ? "" : "excerpt", detail));
   if (items.length > 1 && effect === "remove") said.append(el("bdi", "excerpt", [...new Set(items.map((item) => item.detail))].join("; ")));
   const label = LABELS[effect] ?? effect;
-  return el("div", "item", shadow ? titled(badge("shadow", label), "In shadow mode: recorded, not applied") : badge(effect, label), said, el("span", "rule muted", rule, shadow && " (shadow)"));
+  return el("div", "item", shadow ? titled(badge("shadow", label), "In shadow mode: recorded, not applied") : badge(effect, label), said, el("span", "rule muted", layer && `${layer} `, rule, shadow && " (shadow)"));
 }
 
 /** @param {Layer} layer */

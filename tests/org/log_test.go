@@ -1,0 +1,63 @@
+package org_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+var idsAndTimes = regexp.MustCompile(`(?m)^\w{10}  [\d :-]{19}  |  \(tool_removal; such as \w+\)`)
+
+// twoLayers logs a request and three calls. Both layers deny WebFetch, and the project Edit too.
+func twoLayers(t *testing.T) *machine {
+	m := newMachine(t)
+	const fetched = "package tmpolicy.rules.seen\n" + `remember contains {"key": "read", "value": true} if input.tool == "Read"`
+	write(t, system, files{"data.yaml": denying("webfetch")["data.yaml"], "seen.rego": fetched})
+	write(t, m.work, files{".tmpolicy/data.yaml": denying("edit: deny, webfetch")["data.yaml"], ".tmpolicy/seen.rego": fetched})
+	m.serve()
+	for _, event := range []string{
+		`"request","tools":["Read","Edit","WebFetch"]`, `"tool.call","tool":"Read"`, `"tool.call","tool":"WebFetch"`, `"tool.call","tool":"Edit"`,
+	} {
+		m.ask("POST", "/v1/events", `{"session":"s","agent":"main","type":`+event+`}`)
+	}
+	return m
+}
+
+func TestLogAndExplainNameTheLayer(t *testing.T) {
+	m := twoLayers(t)
+	equal(t, idsAndTimes.ReplaceAllString(m.run("log"), ""), `main request  s
+  remove     WebFetch: role * denies webfetch (org tool_removal)
+  remove     Edit: role * denies edit (project tool_removal)
+main tool.call Read  s
+  remember   read: true (org seen)
+  remember   read: true (project seen)
+main tool.call WebFetch  s
+  deny       WebFetch: role * denies webfetch (org tool_removal)
+main tool.call Edit  s
+  deny       Edit: role * denies edit (project tool_removal)
+`)
+	// The log has each layer's source, so the folder may change.
+	read := gjson.Get(m.run("log", "--json"), "1.id").Str
+	write(t, system, files{"seen.rego": "package tmpolicy.rules.seen"})
+	explained := gjson.Get(m.run("explain", read, "--json"), "layers.#.[name,rules.0.clauses.0.file,rules.0.clauses.0.line]")
+	equal(t, explained.Raw, fmt.Sprintf(`[["org",%q,2],["project",%q,2]]`, filepath.Join(system, "seen.rego"), filepath.Join(m.work, ".tmpolicy", "seen.rego")))
+	equal(t, gjson.Get(m.run("explain", "last", "--json"), "layers.#.rules.#.rule").Raw, `[[],["tool_removal"]]`)
+	contains(t, m.run("explain", "last"), "The org policy: "+system+" revision ")
+}
+
+func TestDiffCountsOnlyWhatTheOtherLayerLeavesOpen(t *testing.T) {
+	m := twoLayers(t)
+	diff := func(permission string, flags ...string) string {
+		write(t, m.work, files{".tmpolicy/data.yaml": `config: {roles: {"*": {permission: ` + permission + `}}}`})
+		return idsAndTimes.ReplaceAllString(m.run(append([]string{"diff", ".tmpolicy"}, flags...)...), "")
+	}
+	const nothing = "0 of 4 decisions would change.\n"
+	equal(t, diff("{}"), "main gains `Edit` in 1 request\nmain is no longer denied `Edit` in 1 call\n\n2 of 4 decisions would change.\n")
+	equal(t, diff("{edit: deny, webfetch: ask}"), nothing)
+	equal(t, diff("{edit: deny}", "--org"), nothing)
+	equal(t, diff("{read: ask}", "--org", "--policy", ".tmpolicy"), "main needs approval for `Read` in 1 call\n\n1 of 4 decisions would change.\n")
+	contains(t, diff("{}", "--org", "--policy", "another"), "no such decisions under an organisation's policy")
+}
