@@ -19,6 +19,7 @@ const (
 	keyDeferLoading
 	keyDefinition
 	keyEdits
+	keyEnabled
 	keyExecution
 	keyFunction
 	keyFunctionCall
@@ -29,6 +30,7 @@ const (
 	keyMCPServers
 	keyMessages
 	keyMode
+	keyMultiAgent
 	keyName
 	keyNamespace
 	keyOutputConfig
@@ -38,9 +40,11 @@ const (
 	keyServerToolResults
 	keySystem
 	keyText
+	keyThread
 	keyTool
 	keyToolCallID
 	keyToolCalls
+	keyToolChanges
 	keyToolChoice
 	keyToolName
 	keyToolReferences
@@ -65,6 +69,7 @@ var keyNames = [...]string{
 	keyDeferLoading:       "defer_loading",
 	keyDefinition:         "definition",
 	keyEdits:              "edits",
+	keyEnabled:            "enabled",
 	keyExecution:          "execution",
 	keyFunction:           "function",
 	keyFunctionCall:       "function_call",
@@ -75,6 +80,7 @@ var keyNames = [...]string{
 	keyMCPServers:         "mcp_servers",
 	keyMessages:           "messages",
 	keyMode:               "mode",
+	keyMultiAgent:         "multi_agent",
 	keyName:               "name",
 	keyNamespace:          "namespace",
 	keyOutputConfig:       "output_config",
@@ -84,9 +90,11 @@ var keyNames = [...]string{
 	keyServerToolResults:  "server_tool_results",
 	keySystem:             "system",
 	keyText:               "text",
+	keyThread:             "thread",
 	keyTool:               "tool",
 	keyToolCallID:         "tool_call_id",
 	keyToolCalls:          "tool_calls",
+	keyToolChanges:        "tool_changes",
 	keyToolChoice:         "tool_choice",
 	keyToolName:           "tool_name",
 	keyToolReferences:     "tool_references",

@@ -109,6 +109,11 @@ func TestToolsGoFromEveryPlace(t *testing.T) {
 		body:    `{"messages":[` + chatCall + `,` + chatReply + `],"web_search_options":{}}`,
 		want:    `{"messages":[` + chatCall + `,` + chatReply + `]}`,
 		applied: removed(cut("web_search", `"web_search_options":{}`)),
+	}, {
+		name: "subagents that the server runs", format: wire.Responses, edits: remove("spawn_agent"),
+		body:    `{"tools":[` + respA + `],"multi_agent":{"enabled":true}}`,
+		want:    `{"tools":[` + respA + `]}`,
+		applied: removed(cut("spawn_agent", `"multi_agent":{"enabled":true}`)),
 	}})
 }
 
@@ -179,6 +184,12 @@ func TestDefinitionsThatHistoryRefersToStay(t *testing.T) {
 		body: `{"tools":[` + msgA + `,` + msgD + `],"messages":[` + msgCall + `,
 			{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","content":` + reference + `}]}]}`,
 		applied: wire.Applied{Retained: []string{"d"}},
+	}, {
+		name: "changes in a compaction block", format: wire.Messages, edits: remove("b", "d"),
+		body: `{"tools":[` + msgA + `,` + msgD + `],"messages":[{"role":"assistant","content":[{"type":"compaction","tool_changes":[
+			{"type":"tool_addition","tool":{"type":"tool_definition","definition":` + msgB + `}},
+			{"type":"tool_addition","tool":{"type":"tool_reference","name":"d"}}]}]}]}`,
+		applied: wire.Applied{Retained: []string{"d", "b"}},
 	}, {
 		name: "server search", format: wire.Messages, edits: remove("d"),
 		body: `{"tools":[` + msgA + `,` + msgD + `],"messages":[{"role":"assistant","content":[

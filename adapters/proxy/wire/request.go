@@ -48,11 +48,12 @@ func Parse(f Format, body []byte) (*Request, error) {
 }
 
 // Chained reports whether the server holds the earlier history, by
-// previous_response_id or conversation. The server then keeps what was added to
+// previous_response_id, conversation or thread. It then keeps what was added to
 // a request's input, so advice must not be put back in the next one.
 func (r *Request) Chained() bool {
 	conversation := r.root.get(keyConversation)
-	return r.root.get(keyPreviousResponseID).hasText() || conversation.hasText() || conversation.is(kindObject)
+	return r.root.get(keyPreviousResponseID).hasText() || conversation.hasText() || conversation.is(kindObject) ||
+		r.root.get(keyThread).hasType("continue")
 }
 
 // Compacts reports whether the input has a compaction_trigger item, or the

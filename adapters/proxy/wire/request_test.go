@@ -201,6 +201,9 @@ func TestChainingAndCompaction(t *testing.T) {
 		r := parse(t, wire.Responses, body)
 		equal(t, body, traits{r.Chained(), r.Compacts()}, want)
 	}
+	for thread, want := range map[string]bool{`{"type":"create"}`: false, `{"type":"continue","previous_message_id":"m"}`: true} {
+		equal(t, thread, parse(t, wire.Messages, `{"messages":[],"thread":`+thread+`}`).Chained(), want)
+	}
 	equal(t, "a compaction parameter", parse(t, wire.Messages, `{"messages":[],"compaction":{"type":"summarize"}}`).Compacts(), true)
 	for edit, want := range map[string]bool{
 		`{"type":"compact_20260112","instructions":"i"}`: true,

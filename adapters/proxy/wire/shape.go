@@ -98,6 +98,7 @@ func newMessagesShape() *shape {
 		field{keyTool, toolShape.or(anyKind)},
 		field{keyCacheControl, objectOf()},
 	)
+	block.fields = append(block.fields, field{keyToolChanges, listOf(block)})
 	message := objectOf(
 		field{keyRole, aString},
 		field{keyContent, listOf(block).or(kindString)},
@@ -110,6 +111,7 @@ func newMessagesShape() *shape {
 		field{keyTools, toolsShape},
 		field{keyToolChoice, choiceShape},
 		field{keyMCPServers, listOf(anything)},
+		field{keyThread, objectOf(field{keyType, aString})},
 		field{keyCompaction, contextEdit},
 		field{keyContextManagement, objectOf(field{keyEdits, listOf(contextEdit)})},
 	)
@@ -149,6 +151,7 @@ func newResponsesShape() *shape {
 		field{keyTools, toolsShape},
 		field{keyToolChoice, choiceShape},
 		field{keyParallelToolCalls, aBool},
+		field{keyMultiAgent, objectOf(field{keyEnabled, aBool})},
 		field{keyPreviousResponseID, aString},
 		field{keyConversation, objectOf().or(kindString)},
 	)

@@ -10,6 +10,7 @@ const (
 	mcpToolset = "mcp_toolset" // Anthropic: the tools of a remote MCP server
 	toolSearch = "tool_search" // Responses: loads deferred tools
 	webSearch  = "web_search"  // Chat has it as an option
+	spawnAgent = "spawn_agent" // Responses has it as an option
 )
 
 // maxNamespaceLength keeps memory linear: each member's name repeats it.
@@ -79,6 +80,9 @@ func (r *Request) readTools() error {
 	if options := r.root.get(keyWebSearchOptions); options.exists() {
 		r.sites = append(r.sites, site{name: webSearch, entry: options, use: implied})
 	}
+	if options := r.root.get(keyMultiAgent); string(options.get(keyEnabled).raw()) == "true" {
+		r.sites = append(r.sites, site{name: spawnAgent, entry: options, use: implied})
+	}
 	return nil
 }
 
@@ -107,28 +111,36 @@ func (r *Request) readToolBlocks(t turn) error {
 	for block := range t.content.children {
 		r.readReferences(block.get(keyContent))
 
-		s := site{entry: block, choice: keyToolChoice}
-		tool := block.get(keyTool)
-		switch string(block.get(keyType).text()) {
-		case "tool_addition":
-			if tool.has(keyDefinition) {
-				tool = tool.get(keyDefinition)
-			} else {
-				s.use = added
+		if block.hasType("tool_addition") || block.hasType("tool_removal") {
+			if t.speaker != system {
+				return block.refuse("changes tools outside a system message")
 			}
-		case "tool_removal":
-			s.use = withdrawn
-		default:
-			continue
+			if err := r.readToolChange(block); err != nil {
+				return err
+			}
 		}
-		if t.speaker != system {
-			return block.refuse("changes tools outside a system message")
-		}
-		if err := r.addSite(s, tool); err != nil {
-			return err
+		// A compaction block repeats the changes that it replaced, and must go back as it came.
+		for change := range block.get(keyToolChanges).children {
+			if err := r.readToolChange(change); err != nil {
+				return err
+			}
+			r.referenced = append(r.referenced, r.sites[len(r.sites)-1].name)
 		}
 	}
 	return nil
+}
+
+func (r *Request) readToolChange(block value) error {
+	s, tool := site{entry: block, choice: keyToolChoice}, block.get(keyTool)
+	switch {
+	case block.hasType("tool_removal"):
+		s.use = withdrawn
+	case tool.has(keyDefinition):
+		tool = tool.get(keyDefinition)
+	default:
+		s.use = added
+	}
+	return r.addSite(s, tool)
 }
 
 // readReferences records the tools that a search result points to.
