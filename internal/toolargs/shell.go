@@ -29,7 +29,8 @@ var (
 		"timeout": {"-s", "-k"},
 		"xargs":   {"-I", "-n", "-P", "-L", "-d", "-a", "-s", "-E"},
 		"exec":    {"-a"},
-		"command": nil, "builtin": nil, "nohup": nil, "setsid": nil, "stdbuf": nil, "time": nil,
+		"command": {"-v", "-V"}, // these only look a name up
+		"builtin": nil, "nohup": nil, "setsid": nil, "stdbuf": nil, "time": nil,
 	}
 	duration   = regexp.MustCompile(`^[0-9.]+[smhd]?$`)
 	descriptor = regexp.MustCompile(`^[0-9]*-?$`)
@@ -104,26 +105,28 @@ func (s *shell) statement(stmt *syntax.Stmt, text string, nesting int) {
 			fed = append(fed, unquote(redirect.Word, text))
 		}
 	}
-	program := s.command(words, nesting)
+	readsCommands := s.command(words, nesting)
+	// What is piped or typed into a shell is not in the line, and Codex fires no hook for what is typed.
+	s.views.Unparsed = s.views.Unparsed || readsCommands && fed == nil
 	for _, input := range fed {
 		if isPatch(input) {
 			s.views.addPatch(input, s.dir)
-		} else if slices.Contains(shells, program) {
+		} else if readsCommands {
 			s.line(input, nesting+1)
 		}
 	}
 }
 
 // command records one simple command, and any command that it only passes on.
-// It returns the program that gets the standard input.
-func (s *shell) command(words []string, nesting int) (program string) {
+// It reports whether a shell will take its commands from the standard input.
+func (s *shell) command(words []string, nesting int) (readsCommands bool) {
 	if len(words) == 0 {
-		return ""
+		return false
 	}
 	whole := strings.Join(words, " ")
 	if nesting > maxNesting {
 		s.giveUp(whole)
-		return ""
+		return false
 	}
 	s.views.Commands = append(s.views.Commands, whole)
 	name, args := words[0], words[1:]
@@ -141,13 +144,14 @@ func (s *shell) command(words []string, nesting int) (program string) {
 		if i := slices.IndexFunc(args, isCommandFlag); i >= 0 {
 			s.line(scriptAmong(args[i+1:]), nesting+1)
 		}
+		return slices.Contains(args, "-s") || scriptAmong(args) == "" && !slices.Contains(args, "--version")
 	case isWrapper:
 		return s.command(afterOptions(args, valued), nesting+1)
 	}
-	return name
+	return false
 }
 
-// scriptAmong skips the options that a shell accepts between -c and its script.
+// scriptAmong skips the options that a shell accepts before its script.
 func scriptAmong(args []string) string {
 	for i := 0; i < len(args); i++ {
 		word := args[i]

@@ -16,7 +16,8 @@ type Views struct {
 	Commands []string
 	// Paths holds the files named by path arguments, in a patch, or written by a redirection.
 	Paths []string
-	// Unparsed says that Commands holds a line that could not be taken apart, or that the call was too big to follow.
+	// Unparsed says that Commands holds a line that could not be taken apart, that the call was too big
+	// to follow, or that it starts a shell whose commands come from elsewhere.
 	Unparsed bool
 }
 

@@ -41,6 +41,11 @@ func TestShellLines(t *testing.T) {
 		"cat <<'E'\n$(a)\nE":              {Commands: list{"cat"}},
 		"a >x 2>>../y <z 2>&1 >&- >&v":    {Commands: list{"a"}, Paths: list{"/w/x", "/y", "/w/v"}},
 		"(cd s; a >x); a >x":              {Commands: list{"cd s", "a"}, Paths: list{"/w/s/x", "/w/x"}},
+		"command -v bash":                 {Commands: list{"command -v bash"}},
+		"bash -i":                         {Commands: list{"bash -i"}, Unparsed: true},
+		"a | sudo sh -s -- b":             {Commands: list{"a", "sudo sh -s -- b", "sh -s -- b"}, Unparsed: true},
+		"a | sh b.sh; zsh --version":      {Commands: list{"a", "sh b.sh", "zsh --version"}},
+		"sh -c sh <<<'git push'":          {Commands: list{"sh -c sh", "sh"}, Unparsed: true},
 		"echo 'open":                      {Commands: list{"echo 'open"}, Unparsed: true},
 		"cd s && apply_patch <<'E'\n*** Begin Patch\n*** Add File: .env\n*** End Patch\nE": {
 			Commands: list{"cd s", "apply_patch"}, Paths: list{"/w/s/.env"},
