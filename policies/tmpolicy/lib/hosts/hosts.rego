@@ -13,25 +13,31 @@ spellings := {
 	"grep": {"rg"},
 	"list": {"ls", "list_dir"},
 	"webfetch": {"web_fetch"},
-	"websearch": {"web_search", "web_search_preview"},
+	"websearch": {"web_search", "web_search_2025_08_26", "web_search_preview", "web_search_preview_2025_03_11", "webrun"},
+	"computer": {"computer_use_preview", "computer_toolset_20260801"},
 	"question": {"askuserquestion", "ask_user", "request_user_input", "request_user_input_async"},
 	"send_message": {"sendmessage"},
 	"list_agents": {"listagents"},
-	"toolsearch": {"tool_search", "tool_search_tool"},
+	"toolsearch": {"tool_search", "tool_search_tool", "tool_search_tool_bm25", "tool_search_tool_regex"},
 }
 
 # Tools whose calls are about their paths, whatever other arguments they take.
 file_tools := {"read", "edit", "write", "patch", "notebookedit"}
 
+# Tools that run a script, which starts agents with no call for each.
+workflows := {"workflow", "run_dynamic_workflow"}
+
 # Patterns that a matrix key speaks for as well, unless a tool has a key of its own.
 implied := {
 	"browser": {"browser_*"},
 	"edit": {"write", "patch", "notebookedit"},
+	"shell": {"monitor"},
+	"subagent": (workflows | {"execution_subagent", "search_code_subagent"}),
 	"tm_join": {"tm_ledger"},
 }
 
 # Namespaces that Codex joins to the front of its own tools' names. The group is the name's first letter.
-namespaces := `^(?:(?:collaboration|multi_agent_v1)(?:\.|__)?|functions\.)([a-z])`
+namespaces := `^(?:(?:collaboration|multi_agent_v1|clock)(?:\.|__)?|functions\.)([a-z])`
 
 # The hosts' own tools whose canonical names look like an MCP tool's.
 own_compound_names := concat("|", [
@@ -40,23 +46,24 @@ own_compound_names := concat("|", [
 	`^(wait|resume|close|interrupt)_agent$`,
 	`^(send_message|send_input|followup_task|write_stdin|update_plan|view_image|(get|create|update)_goal)$`,
 	`^(report_intent|session_store_sql|fetch_copilot_cli_documentation)$`,
-	`^(list_agent_models|send_message_to_user_async)$`,
+	`^(list_agent_models|send_message_to_user_async|curr_time|get_context_remaining|task_complete|update_todo)$`,
+	`^(run_dynamic_workflow|execution_subagent|search_code_subagent|exit_plan_mode)$`,
 ])
 
 # Tools that ask after a child, with the arguments that can name it.
 polls := {"read_agent": ["agent_id"], "wait_agent": ["targets"]}
 
 # Tools that give a child more work, with the arguments that can name it.
+# Codex's send_message, which has a `target`, and its resume_agent start no turn, so no hook would end one.
 follow_ups := {
-	"send_message": ["to", "target"],
+	"send_message": ["to"],
 	"write_agent": ["agent_id", "agent_ids"],
 	"followup_task": ["target"],
 	"send_input": ["target"],
-	"resume_agent": ["id"],
 }
 
 # Tools that stop a child, with the arguments that can name it.
-stops := {"taskstop": ["task_id"], "close_agent": ["target"], "interrupt_agent": ["target"]}
+stops := {"taskstop": ["task_id", "shell_id"], "close_agent": ["target"], "interrupt_agent": ["target"]}
 
 # The arguments of a spawn, by what they hold.
 spawn_fields := {
@@ -84,11 +91,17 @@ statuses := {
 # Arguments that the matrix's object form matches, for tools that take no command or path.
 subject_fields := ["url", "subagent_type", "agent_type", "agent", "query", "pattern", "skill", "name", "id"]
 
+# The start of a path in a copy of the workspace that a host made for a session.
+worktree := `^.*/\.claude/worktrees/[^/]+/`
+
+# Tools that take a session to another folder, whose own plugins it then runs under.
+moves := {"opencode_session_move"}
+
 # Files and folders that wire tmpolicy into a host.
 hook_settings := concat("|", [
 	`\.claude/settings[^/\s]*\.json`,
-	`\.codex/(hooks\.json|config\.toml)`,
-	`\.github/hooks\b`,
+	`\.codex/(hooks\.json|([^/\s]*\.)?config\.toml)`,
+	`\.github/(hooks\b|copilot/settings[^/\s]*\.json)`,
 	`\.copilot/(hooks\b|(config|settings)\.json)`,
 	`opencode/plugins?\b`,
 	`\bopencode\.jsonc?\b`,

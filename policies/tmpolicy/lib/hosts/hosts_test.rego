@@ -23,7 +23,7 @@ test_no_host_tool_is_taken_for_an_mcp_tool if {
 		"fetch_copilot_cli_documentation", "list_agents", "list_bash", "read_agent", "read_bash", "session_store_sql",
 		"stop_bash", "write_agent", "tool_search_tool", "apply_patch", "followup_task", "interrupt_agent", "send_message",
 		"spawn_agent", "wait_agent", "list_agent_models", "request_user_input_async", "send_message_to_user_async",
-		"exec_command", "web_search",
+		"exec_command", "web_search", "clockcurr_time", "get_goal",
 	] {
 		not tools.covers("mcp__*", tool)
 	}
@@ -32,7 +32,8 @@ test_no_host_tool_is_taken_for_an_mcp_tool if {
 test_hook_settings if {
 	wiring := {
 		"/w/.claude/settings.local.json", "/h/.codex/hooks.json", "/w/.github/hooks/a.json", "/h/.copilot/hooks/a.json",
-		"/w/.opencode/plugins/a.js", "/w/opencode.jsonc", "rm -rf .claude",
+		"/w/.opencode/plugins/a.js", "/w/opencode.jsonc", "rm -rf .claude", "/w/.github/copilot/settings.local.json",
+		"/h/.codex/work.config.toml",
 	}
 	other := {"/w/.claude/agents/a.md", "/w/.github/workflows/ci.yml", "/w/.claude/worktrees/a"}
 	{path | some path in (wiring | other); regex.match(hosts.hook_settings, path)} == wiring

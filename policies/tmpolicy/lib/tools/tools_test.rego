@@ -7,6 +7,8 @@ test_canonical[name] if {
 		"shell": ["bash", "Bash", "shell", "exec_command", "functions.exec_command"],
 		"subagent": ["task", "Agent", "spawn_agent", "collaborationspawn_agent", "collaboration.spawn_agent"],
 		"wait_agent": ["multi_agent_v1wait_agent"],
+		"sleep": ["clocksleep"],
+		"websearch": ["WebSearch", "webrun", "web_search_2025_08_26", "web_search_preview_2025_03_11"],
 		"question": ["AskUserQuestion", "ask_user", "request_user_input_async"],
 		"github_get_issue": ["mcp__github__get_issue", "github-get_issue", "github_get_issue"],
 		"collaboration_list": ["mcp__collaboration__list", "collaboration-list", "collaboration_list"],

@@ -4,6 +4,7 @@
 package tmpolicy.rules.limits
 
 import data.tmpolicy.lib.delegations
+import data.tmpolicy.lib.hosts
 import data.tmpolicy.lib.lineage
 import data.tmpolicy.lib.session
 import data.tmpolicy.lib.settings
@@ -22,6 +23,13 @@ deny contains {"reason": reason} if {
 	input.type == "tool.call"
 	count(delegations.dispatched) > 0
 	some reason in _exceeded
+}
+
+# No hook can refuse the agents that a workflow starts.
+ask contains {"reason": "a workflow needs approval, since its agents cannot be held to the limits"} if {
+	input.type == "tool.call"
+	count(settings.config.limits) > 0
+	tools.canonical(input.tool) in hosts.workflows
 }
 
 _exceeded contains _too_deep if {

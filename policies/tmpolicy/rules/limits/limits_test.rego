@@ -56,3 +56,11 @@ test_the_spawn_tool_goes_only_when_the_depth_is_certain[session] if {
 		with data.config.limits as {"depth": depth}
 		with data.graph as _graph
 }
+
+test_a_workflow_needs_approval_only_under_limits if {
+	call := {"type": "tool.call", "session": "lead", "tool": "Workflow"}
+	limits.ask == {{"reason": "a workflow needs approval, since its agents cannot be held to the limits"}}
+		with input as call
+		with data.config.limits as _tight
+	limits.ask == set() with input as call with data.config.limits as {}
+}

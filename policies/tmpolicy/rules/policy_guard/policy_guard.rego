@@ -21,6 +21,11 @@ ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	regex.match(concat("", [`^(\S*/)?`, pattern]), command)
 }
 
+ask contains {"reason": "moving a session needs approval, since tmpolicy may not be installed there"} if {
+	input.type == "tool.call"
+	input.tool in hosts.moves
+}
+
 _touched contains path if {
 	count(input.paths) > 0
 	not tools.canonical(input.tool) in {"read", "grep", "glob", "list", "lsp", "view_image"}

@@ -51,3 +51,8 @@ test_stopping_the_daemon[command] if {
 	]
 	_asked == {"stopping or rewiring tmpolicy needs approval"} with input as _call({"commands": [command]})
 }
+
+test_moving_a_session if {
+	_asked == {"moving a session needs approval, since tmpolicy may not be installed there"}
+		with input as _call({"tool": "opencode_session_move"})
+}

@@ -80,11 +80,13 @@ default _subjects := {{""}}
 _subjects := {{command} | some command in input.commands} if {
 	count(input.commands) > 0
 	not tools.canonical(input.tool) in hosts.file_tools
-} else := {{path, trim_prefix(path, _workspace_prefix)} | some path in input.paths} if {
+} else := {_spellings(path) | some path in input.paths} if {
 	count(input.paths) > 0
 	tools.canonical(input.tool) != "shell"
 } else := {{values[0]}} if {
 	values := [value | some field in hosts.subject_fields; value := input.args[field]; is_string(value)]
 }
+
+_spellings(path) := {path, trim_prefix(path, _workspace_prefix), regex.replace(path, hosts.worktree, "")}
 
 _workspace_prefix := concat("", [trim_right(replace(session.workspace, `\`, "/"), "/"), "/"])

@@ -81,6 +81,8 @@ test_arguments[name] if {
 		"each path": [{"tool": "apply_patch", "paths": ["/w/a.go", "/w/.env"]}, _secret],
 		"a file tool's command": [{"tool": "str_replace_editor", "commands": ["create"], "paths": ["/w/.env"]}, _secret],
 		"from the workspace": [{"tool": "Edit", "workspace": "/w/", "paths": ["/w/vendor/a"]}, _vendored],
+		"in a worktree": [{"tool": "Edit", "workspace": "/w", "paths": ["/w/.claude/worktrees/x/vendor/a"]}, _vendored],
+		"a monitor": [{"tool": "Monitor", "commands": ["rm -rf x"]}, _denied(`role coder denies shell "rm -rf *"`)],
 		"on Windows": [{"tool": "Edit", "workspace": `C:\w`, "paths": ["C:/w/vendor/a"]}, _vendored],
 		"an allowed url": [{"tool": "WebFetch", "args": {"url": "https://go.dev/doc"}}, {}],
 		"another url": [{"tool": "WebFetch", "args": {"url": "https://example.com"}}, _web],
