@@ -223,7 +223,9 @@ async function setup(ctx) {
       }
     }
   }
-  listen().catch(() => {})
+  // The host ends the stream at an event that is not JSON, such as any tool's progress with an undefined field.
+  const keepListening = () => listen().catch(() => stop.signal.aborted || setTimeout(keepListening))
+  keepListening()
   policy.hydrate(async function* () {
     for (let page = await ctx.session.list({ directory }); page.data.length > 0; page = await ctx.session.list({ cursor: page.cursor.next })) {
       yield page.data
