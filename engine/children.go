@@ -3,13 +3,15 @@ package engine
 import (
 	"context"
 
+	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // Child is a running child of a session.
 type Child struct {
 	Session
-	// Unanswered is the id of the call that asked for the child, while the host has neither answered it nor started one.
+	// Unanswered is the id of the call that asked for the child, while the host has neither answered it nor started one,
+	// or of the call that reopened it, while the host has not answered that.
 	Unanswered string
 }
 
@@ -31,6 +33,11 @@ func (e *Engine) RunningChildren(ctx context.Context, id string) (children []Chi
 			child := Child{Session: describe(&tx.View, session)}
 			if session.Unnamed() && state.Calls.Get(&tx.View, parent, session.Spawn.Call) != nil {
 				child.Unanswered = session.Spawn.Call
+			}
+			for _, call := range state.Calls.All(&tx.View, parent) {
+				if call.Kind == delegation.Resume && call.Child == session.ID && !call.Opened && call.Before != state.Running {
+					child.Unanswered = call.ID
+				}
 			}
 			children = append(children, child)
 		}

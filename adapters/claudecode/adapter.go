@@ -1,20 +1,20 @@
 package claudecode
 
 import (
-	"os"
 	"path/filepath"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
-// GateReply answers PreToolUse.
-const GateReply = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":%s,"permissionDecisionReason":%s}}`
+// GateReply answers the hooks that can stop a call.
+const GateReply = `{"hookSpecificOutput":{"hookEventName":%s,"permissionDecision":%s,"permissionDecisionReason":%s}}`
 
-var speaks = dialect.Dialect{Name: "claude-code", GateHook: "PreToolUse", GateReply: GateReply, PlainHooks: []string{"PreCompact", "PostCompact"}}
+var speaks = dialect.Dialect{
+	Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, GateReply: GateReply,
+	PlainHooks: []string{"PreCompact", "PostCompact"},
+}
 
 // Adapter is Claude Code.
 var Adapter = host.Adapter{
@@ -44,13 +44,5 @@ var Adapter = host.Adapter{
 }
 
 func offSwitch(project, user string) string {
-	for _, file := range []string{filepath.Join(filepath.Dir(project), "settings.local.json"), project, user} {
-		text, _ := os.ReadFile(file) // a file that cannot be read turns nothing off
-		if off := gjson.GetBytes(text, "disableAllHooks"); off.Bool() {
-			return file
-		} else if off.Exists() {
-			break // the narrowest setting wins
-		}
-	}
-	return ""
+	return install.DisablingFile(filepath.Join(filepath.Dir(project), "settings.local.json"), project, user)
 }

@@ -56,7 +56,7 @@ func Shared() Hooks {
 		"SessionStart":     start,
 		"SubagentStart":    start,
 		"UserPromptSubmit": prompt,
-		"PreToolUse":       func(ctx context.Context, t *Turn) ([]byte, error) { return t.Session.Gate(ctx, t.ToolEvent()) },
+		"PreToolUse":       func(ctx context.Context, t *Turn) ([]byte, error) { return t.Session.Gate(ctx, t.toolEvent()) },
 		"PostToolUse":      result,
 		"Stop":             tell(engine.SessionIdle),
 		"SubagentStop":     stop,
@@ -70,7 +70,9 @@ var hooks = func() Hooks {
 	hooks["SubagentStop"] = Traced(origin, stop)
 	hooks["PostToolUseFailure"] = result
 	hooks["PostToolBatch"] = batch
-	hooks["StopFailure"] = tell(engine.SessionIdle)
+	hooks["PreSkillShellCommand"] = Traced(origin, GateWithoutAsking)
+	hooks["StopFailure"] = failure
+	hooks["Interrupt"] = tell(engine.SessionIdle) // no other hook tells of the calls and children that it ends
 	hooks["PreCompact"] = beforeCompaction
 	hooks["PostCompact"] = afterCompaction
 	return hooks
@@ -110,8 +112,15 @@ func (h Hooks) Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 	return handle(ctx, turn)
 }
 
-// ToolEvent returns the fields that a call and its result share.
-func (t *Turn) ToolEvent() engine.Event {
+// GateWithoutAsking is for a hook whose host would not put a question to the user.
+func GateWithoutAsking(ctx context.Context, t *Turn) ([]byte, error) {
+	call := t.toolEvent()
+	call.CannotAsk = true
+	return t.Session.Gate(ctx, call)
+}
+
+// toolEvent returns the fields that a call and its result share.
+func (t *Turn) toolEvent() engine.Event {
 	return engine.Event{Call: t.ToolUseID, Tool: t.ToolName, Args: t.ToolInput}
 }
 
@@ -162,7 +171,15 @@ func stop(ctx context.Context, t *Turn) ([]byte, error) {
 	return nil, t.Session.Send(ctx, engine.Event{Type: engine.SessionEnded})
 }
 
-// A background child that fails gets no SubagentStop, only this.
+// failure takes the place of Stop, or of SubagentStop, when the model's API fails.
+func failure(ctx context.Context, t *Turn) ([]byte, error) {
+	if t.AgentID == "" {
+		return tell(engine.SessionIdle)(ctx, t)
+	}
+	return nil, t.Call.End(ctx, t.AgentID, state.Failed)
+}
+
+// A background child that is stopped gets no hook of its own, only this.
 var notification = regexp.MustCompile(`(?s)^\s*<task-notification>\s*<task-id>([^<]+)</task-id>.*?<status>(\w+)</status>`)
 
 var endings = map[string]state.Status{
@@ -179,7 +196,7 @@ func prompt(ctx context.Context, t *Turn) ([]byte, error) {
 }
 
 func result(ctx context.Context, t *Turn) ([]byte, error) {
-	event := t.ToolEvent()
+	event := t.toolEvent()
 	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResponse, t.Error))
 	event.Error = t.Call.Name == "PostToolUseFailure"
 	return t.then(ctx, event)

@@ -1,6 +1,11 @@
 package codex
 
 import (
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
@@ -9,7 +14,7 @@ import (
 
 const trust = "Codex skips hooks until you trust them: start it, and approve them under /hooks"
 
-var speaks = dialect.Dialect{Name: "codex", GateHook: "PreToolUse", GateReply: claudecode.GateReply}
+var speaks = dialect.Dialect{Name: "codex", GateHooks: []string{"PreToolUse"}, GateReply: claudecode.GateReply}
 
 // Adapter is Codex.
 var Adapter = host.Adapter{
@@ -23,7 +28,8 @@ var Adapter = host.Adapter{
 		},
 		ProjectFile: ".codex/hooks.json", AtRoot: true,
 		UserVariable: "CODEX_HOME", UserDir: ".codex", UserFile: "hooks.json",
-		Trust: map[install.Scope]string{install.Project: trust, install.User: trust},
+		Trust:     map[install.Scope]string{install.Project: trust, install.User: trust},
+		OffSwitch: offSwitch,
 	},
 	Launch: host.Launcher{Command: "codex", Upstream: upstream, Wire: wireUp},
 	Sender: sender,
@@ -38,4 +44,21 @@ var Adapter = host.Adapter{
 		host.Keep:              host.Proxy,
 		host.Restore:           host.Hooks,
 	},
+}
+
+// offSwitch looks for features.hooks = false. The project's setting beats the user's.
+func offSwitch(project, user string) string {
+	for _, hooks := range []string{project, user} {
+		var settings struct{ Features struct{ Hooks *bool } }
+		file := filepath.Join(filepath.Dir(hooks), "config.toml")
+		text, _ := os.ReadFile(file) // a file that cannot be read turns nothing off
+		if toml.Unmarshal(text, &settings) != nil || settings.Features.Hooks == nil {
+			continue
+		}
+		if *settings.Features.Hooks {
+			break
+		}
+		return file
+	}
+	return ""
 }

@@ -21,9 +21,9 @@ func endSilentChildren(ctx context.Context, t *claudecode.Turn) error {
 	for _, child := range children {
 		switch {
 		case err != nil:
-		// A spawn runs alone, so one that is still unanswered at the next call was refused.
+		// A call that fails fires no hook. A spawn or a follow-up runs alone, so one that is unanswered at the next call failed.
 		case child.Unanswered != "" && child.Unanswered != t.ToolUseID:
-			err = t.Call.End(ctx, child.ID, state.Cancelled)
+			err = t.Session.Send(ctx, engine.Event{Type: engine.ToolResult, Call: child.Unanswered, Error: true})
 		case endsInError(transcriptOf(t, child.Session)):
 			err = t.Call.End(ctx, child.ID, state.Failed)
 		}

@@ -20,9 +20,7 @@ func gate(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
 	if err := endSilentChildren(ctx, t); err != nil {
 		return nil, err
 	}
-	call := t.ToolEvent()
-	call.CannotAsk = true
-	return t.Session.Gate(ctx, call)
+	return claudecode.GateWithoutAsking(ctx, t)
 }
 
 // afterCompaction restates the lines: no hook reaches the summarizer, or shows its summary.

@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -16,14 +17,15 @@ const name = "copilot"
 
 // Adapter is GitHub Copilot CLI.
 var Adapter = host.Adapter{
-	Dialect: dialect.Dialect{Name: name, GateHook: "preToolUse", GateReply: `{"permissionDecision":%s,"permissionDecisionReason":%s}`},
+	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"preToolUse"}, GateReply: `{"permissionDecision":%[2]s,"permissionDecisionReason":%[3]s}`},
 	Handle:  handle,
 	Install: install.Host{
 		Name:   name,
 		Format: hooksFile("", ""), ProjectFormat: hooksFile(bashGivesWay, powerShellGivesWay),
 		ProjectFile: ".github/hooks/tmpolicy.json", AtRoot: true,
 		UserVariable: "COPILOT_HOME", UserDir: ".copilot", UserFile: "hooks/tmpolicy.json",
-		Trust: map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
+		Trust:     map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
+		OffSwitch: offSwitch,
 	},
 	Launch: host.Launcher{Command: name, Upstream: upstream, Wire: wireUp},
 	Sender: sender, Recognize: recognize,
@@ -38,6 +40,16 @@ var Adapter = host.Adapter{
 		host.Keep:              host.Proxy,
 		host.Restore:           host.Hooks,
 	},
+}
+
+// Copilot also obeys the project's settings for Claude Code.
+func offSwitch(project, user string) string {
+	own, claudes := filepath.Join(project, "../../copilot"), filepath.Join(project, "../../../.claude")
+	return install.DisablingFile(
+		filepath.Join(own, "settings.local.json"), filepath.Join(claudes, "settings.local.json"),
+		filepath.Join(own, "settings.json"), filepath.Join(claudes, "settings.json"),
+		filepath.Join(user, "../../settings.json"),
+	)
 }
 
 // A project's hooks give way to the user's. Copilot would run both, and it has no call ids to tell a repeat by.

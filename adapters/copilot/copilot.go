@@ -135,7 +135,7 @@ func prompt(ctx context.Context, t *turn) ([]byte, error) {
 func result(ctx context.Context, t *turn) ([]byte, error) {
 	event := t.toolEvent()
 	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResult.Text, t.Error))
-	event.Error = t.call.Name == "postToolUseFailure" || t.ToolResult.Type == "failure" || t.ToolResult.Type == "denied"
+	event.Error = t.call.Name == "postToolUseFailure" || cmp.Or(t.ToolResult.Type, "success") != "success"
 	return t.then(ctx, event)
 }
 

@@ -16,8 +16,9 @@ const Lead = "main"
 // Dialect is how one host's hooks are answered.
 type Dialect struct {
 	Name string
-	// GateHook runs before a tool call, and GateReply is the format of its answer, given an effect and a reason.
-	GateHook, GateReply string
+	// GateHooks can stop a call. GateReply is the format of their answer, given a hook, an effect and a reason.
+	GateHooks []string
+	GateReply string
 	// PlainHooks have their output taken as text, so that even "{}" would reach the model.
 	PlainHooks []string
 	// FailureReply, given the cause, tells a plugin that an answer is missing.
@@ -47,12 +48,12 @@ func Unknown(name string) error {
 
 // Gates reports whether a hook can stop a tool call.
 func (d Dialect) Gates(hook string) bool {
-	return strings.EqualFold(hook, d.GateHook)
+	return slices.ContainsFunc(d.GateHooks, func(gate string) bool { return strings.EqualFold(hook, gate) })
 }
 
 // Gate is the reply that denies a call, or asks about it.
-func (d Dialect) Gate(effect, reason string) []byte {
-	return fmt.Appendf(nil, d.GateReply, quote(effect), quote("tmpolicy: "+reason))
+func (d Dialect) Gate(hook, effect, reason string) []byte {
+	return fmt.Appendf(nil, d.GateReply, quote(hook), quote(effect), quote("tmpolicy: "+reason))
 }
 
 // Silence is the reply of no opinion.

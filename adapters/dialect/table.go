@@ -3,8 +3,8 @@
 package dialect
 
 var all = []Dialect{
-	{Name: "opencode", GateHook: "tool.execute.before", GateReply: "{%s:%s}", PlainHooks: []string(nil), FailureReply: "{\"error\":%s}"},
-	{Name: "claude-code", GateHook: "PreToolUse", GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string{"PreCompact", "PostCompact"}, FailureReply: ""},
-	{Name: "copilot", GateHook: "preToolUse", GateReply: "{\"permissionDecision\":%s,\"permissionDecisionReason\":%s}", PlainHooks: []string(nil), FailureReply: ""},
-	{Name: "codex", GateHook: "PreToolUse", GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string(nil), FailureReply: ""},
+	{Name: "opencode", GateHooks: []string{"tool.execute.before"}, GateReply: "{%[2]s:%[3]s}", PlainHooks: []string(nil), FailureReply: "{\"error\":%s}"},
+	{Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":%s,\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string{"PreCompact", "PostCompact"}, FailureReply: ""},
+	{Name: "copilot", GateHooks: []string{"preToolUse"}, GateReply: "{\"permissionDecision\":%[2]s,\"permissionDecisionReason\":%[3]s}", PlainHooks: []string(nil), FailureReply: ""},
+	{Name: "codex", GateHooks: []string{"PreToolUse"}, GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":%s,\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string(nil), FailureReply: ""},
 }

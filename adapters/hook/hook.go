@@ -98,7 +98,7 @@ func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
 		return nil, err
 	}
 	gate := decision.Gate
-	return s.call.Dialect.Gate(gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))), nil
+	return s.call.Dialect.Gate(s.call.Name, gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))), nil
 }
 
 // Hosts cut a hook's text, or move it to a file, at about 10,000 characters.

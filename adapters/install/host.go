@@ -80,6 +80,23 @@ func (h Host) SwitchedOff(workspace string) string {
 	return h.OffSwitch(project, user)
 }
 
+// DisablingFile returns the file whose disableAllHooks is on, or "". The first file that has the setting decides.
+func DisablingFile(files ...string) string {
+	for _, file := range files {
+		var off *bool
+		text, _ := os.ReadFile(file) // a file that cannot be read turns nothing off
+		if doc, err := parse(text); err == nil {
+			decode(doc.root.Find("/disableAllHooks"), &off)
+		}
+		if off != nil && *off {
+			return file
+		} else if off != nil {
+			break
+		}
+	}
+	return ""
+}
+
 // repositoryRoot returns the workspace itself when it is in no repository.
 func repositoryRoot(workspace string) string {
 	for dir := workspace; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {

@@ -88,7 +88,7 @@ func TestUninstallGivesBackTheSameBytes(t *testing.T) {
 			before, _ := hujson.Parse([]byte(strings.TrimPrefix(text, "\ufeff")))
 			after, err := hujson.Parse([]byte(strings.TrimPrefix(installed, "\ufeff")))
 			s.must(err)
-			if before.IsStandard() && !after.IsStandard() || strings.Count(installed, "tmpolicy-hook") != 13 {
+			if before.IsStandard() && !after.IsStandard() || strings.Count(installed, "tmpolicy-hook") != 15 {
 				t.Errorf("installed as\n%s", installed)
 			}
 			if strings.Contains(text, "\r") && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") {

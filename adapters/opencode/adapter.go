@@ -16,7 +16,7 @@ const name = "opencode"
 
 // Adapter is OpenCode.
 var Adapter = host.Adapter{
-	Dialect: dialect.Dialect{Name: name, GateHook: "tool.execute.before", GateReply: `{%s:%s}`, FailureReply: `{"error":%s}`},
+	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"tool.execute.before"}, GateReply: `{%[2]s:%[3]s}`, FailureReply: `{"error":%s}`},
 	Handle:  handle,
 	Install: install.Host{
 		Name:        name,

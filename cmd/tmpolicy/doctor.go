@@ -197,7 +197,7 @@ func (d *doctor) checkHost(host install.Host) {
 		d.report(findingWarn, name, "one set of hooks is enough; run `%s`", host.Command("uninstall", install.Project))
 	}
 	if file := host.SwitchedOff("."); file != "" && len(found) > 0 {
-		d.report(findingFail, name, "%s sets disableAllHooks, so no hook runs", shortPath(file))
+		d.report(findingFail, name, "%s turns all hooks off", shortPath(file))
 	}
 }
 

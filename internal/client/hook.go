@@ -42,7 +42,7 @@ func Hook(host, name string, stdin io.Reader, stdout, stderr io.Writer) error {
 		_, _ = fmt.Fprintf(stderr, "tmpolicy: %v\n", err)
 		reply = speaks.Failure(name, err.Error())
 		if speaks.Gates(name) && !failsOpen(run.policy) {
-			reply = speaks.Gate("deny", fmt.Sprintf("this call could not be checked: %v. Run `tmpolicy doctor`.", err))
+			reply = speaks.Gate(name, "deny", fmt.Sprintf("this call could not be checked: %v. Run `tmpolicy doctor`.", err))
 		}
 	}
 	if len(reply) > 0 {

@@ -128,7 +128,7 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	reply, err := adapters.Handle(a.engine.Begin(r.Context()), r.PathValue("host"), call)
 	if gate := outageGate(err); gate != nil {
 		if speaks, _ := dialect.Of(r.PathValue("host")); speaks.Gates(call.Name) { // Handle knew the host
-			return speaks.Gate(gate.Effect, gate.Reason), nil
+			return speaks.Gate(call.Name, gate.Effect, gate.Reason), nil
 		}
 	}
 	return reply, err

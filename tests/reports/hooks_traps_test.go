@@ -108,7 +108,11 @@ func TestClaudeCodeChildThatFailsHasNoStop(t *testing.T) {
 	h.fire("PostToolUseFailure", call, fields{"error": "API error"})
 	h.fire("UserPromptSubmit", fields{"prompt": "<task-notification>\n<task-id>back</task-id>\n<status>failed</status>"})
 
-	h.wantGraph("root main running", "root>back worker failed", "root>fore general-purpose failed")
+	inWorkflow := asChild("step", "workflow-subagent") // no result or notification names it
+	h.fire("SubagentStart", inWorkflow)
+	h.fire("StopFailure", inWorkflow, fields{"error": "unknown"})
+
+	h.wantGraph("root main running", "root>back worker failed", "root>fore general-purpose failed", "root>step workflow-subagent failed")
 }
 
 func TestNamedLeadIsNoSubagent(t *testing.T) {
@@ -160,7 +164,7 @@ func TestCodexEndsChildrenWithoutAHook(t *testing.T) {
 
 	h.fire("PreToolUse", shellUse, fields{"transcript_path": filepath.Join(day, "rollout-0-root.jsonl")})
 
-	h.wantGraph("root main running", "root>thread-fails worker failed", "root>thread-works worker running", "root>sub_root_refused worker cancelled")
+	h.wantGraph("root main running", "root>thread-fails worker failed", "root>thread-works worker running", "root>sub_root_refused worker failed")
 }
 
 func copilotTask(name, mode string) fields {
