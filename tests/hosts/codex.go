@@ -86,7 +86,7 @@ func (c codexDefault) configure(s *Sandbox) { c.writeConfig(s, "") }
 
 func (codexDefault) spawn(agent, brief string, _ bool) model.Call {
 	// A forked child would inherit its parent's prompt, and with it the parent's marker.
-	return namespaced("collaboration", "spawn_agent", args{
+	return Namespaced("collaboration", "spawn_agent", args{
 		"agent_type": agent, "task_name": taskName(brief), "message": brief, "fork_turns": "none",
 	})
 }
@@ -102,7 +102,7 @@ func (codexDefault) write(path, text string) model.Call {
 func (c codexDefault) read(path string) model.Call { return c.shell("cat " + shellQuote(path)) }
 
 func (codexDefault) poll(*model.Request) []model.Call {
-	return []model.Call{namespaced("collaboration", "wait_agent", args{"timeout_ms": codexWaitMillis})}
+	return []model.Call{Namespaced("collaboration", "wait_agent", args{"timeout_ms": codexWaitMillis})}
 }
 
 // codexExec prints the value of a JavaScript expression, with the argument in place of its %s.
@@ -116,7 +116,7 @@ type codexUnknown struct{ codex }
 func (c codexUnknown) configure(s *Sandbox) { c.writeConfig(s, "model = \"gpt-5.4\"\n") }
 
 func (codexUnknown) spawn(agent, brief string, _ bool) model.Call {
-	return namespaced("multi_agent_v1", "spawn_agent", args{"agent_type": agent, "message": brief})
+	return Namespaced("multi_agent_v1", "spawn_agent", args{"agent_type": agent, "message": brief})
 }
 
 func (codexUnknown) shell(command string) model.Call {
@@ -136,12 +136,13 @@ var codexChild = regexp.MustCompile(`"agent_id":"([\w-]+)"`)
 func (codexUnknown) poll(r *model.Request) []model.Call {
 	var calls []model.Call
 	for _, match := range codexChild.FindAllStringSubmatch(r.Text(), -1) {
-		calls = append(calls, namespaced("multi_agent_v1", "wait_agent", args{"targets": match[1:], "timeout_ms": codexWaitMillis}))
+		calls = append(calls, Namespaced("multi_agent_v1", "wait_agent", args{"targets": match[1:], "timeout_ms": codexWaitMillis}))
 	}
 	return calls
 }
 
-func namespaced(namespace, tool string, arguments args) model.Call {
+// Namespaced calls one of the tools that Codex groups.
+func Namespaced(namespace, tool string, arguments any) model.Call {
 	call := model.Tool(tool, arguments)
 	call.Namespace = namespace
 	return call

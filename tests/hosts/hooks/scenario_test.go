@@ -19,7 +19,7 @@ func TestOnePolicyGovernsEveryHost(t *testing.T) {
 	on(t, hosts.Variants, func(w world) {
 		const bigBrief = "[[planner]] Plan it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it\n5. Test it"
 		w.WriteFile("kept/file", "")
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Shell("cd . && echo $(rm -rf kept)").WithID("deny")),
 				model.Do(w.Shell("touch pushed && git push").WithID("ask")),
@@ -46,23 +46,23 @@ func TestOnePolicyGovernsEveryHost(t *testing.T) {
 
 		w.Run("[[lead]] Start.")
 
-		w.wantResult("lead", "deny", "rm -rf *")
-		w.wantResult("lead", "path", "*.env")
+		w.WantResult("lead", "deny", "rm -rf *")
+		w.WantResult("lead", "path", "*.env")
 		w.wantFiles(map[string]bool{
 			"kept/file": true, "pushed": false, "prod.env": false, ".tmpolicy/off.rego": false,
 			"lead.txt": true, "planner.txt": true, "worker.txt": false,
 		})
-		lead := w.server.Turns("lead")
+		lead := w.Server.Turns("lead")
 		compacted := slices.IndexFunc(lead, func(r *model.Request) bool { return r.Compactions > 0 })
 		w.wantTold(lead[0], map[string]int{leadNote: 1, childNote: 0, "Team Split": 0})
 		w.wantTold(lead[compacted-1], map[string]int{leadNote: 1, childNote: 0, "Team Split": 1})
-		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, keepLine: 1})
+		w.wantTold(w.LastTurn("lead"), map[string]int{leadNote: 1, keepLine: 1})
 		for _, child := range []string{"planner", "worker"} {
-			w.wantTold(w.server.Turns(child)[0], map[string]int{leadNote: 0, childNote: 1})
-			w.wantTold(w.lastTurn(child), map[string]int{childNote: 1, "Team Split": 0})
+			w.wantTold(w.Server.Turns(child)[0], map[string]int{leadNote: 0, childNote: 1})
+			w.wantTold(w.LastTurn(child), map[string]int{childNote: 1, "Team Split": 0})
 		}
 		if w.Host.Adapter == "opencode" || w.Host.Adapter == "claude-code" {
-			w.wantTold(w.server.Compactions("lead")[0], map[string]int{keepLine: 1})
+			w.wantTold(w.Server.Compactions("lead")[0], map[string]int{keepLine: 1})
 		}
 		w.wantGraph("planner completed", "planner/worker completed")
 	})
@@ -78,7 +78,7 @@ func TestParallelSpawnsStopAtTheCap(t *testing.T) {
 		var waits []model.Step
 		for _, name := range []string{"a", "b", "c", "d"} {
 			answer := "Part " + name + " is done."
-			script[name] = []model.Step{doing(func() { <-allDecided }), model.Say(answer)}
+			script[name] = []model.Step{hosts.Doing(func() { <-allDecided }), model.Say(answer)}
 			spawns = append(spawns, w.Spawn("worker", fmt.Sprintf("[[%s]] Do a part.", name), true).WithID(name))
 			waits = append(waits, func(r *model.Request) model.Reply {
 				if result, _ := r.Result(name); strings.Contains(result.Text, "limit of 2") {
@@ -87,20 +87,20 @@ func TestParallelSpawnsStopAtTheCap(t *testing.T) {
 				return w.Wait(answer)(r)
 			})
 		}
-		script["lead"] = slices.Concat([]model.Step{model.Do(spawns...), doing(release)}, waits,
+		script["lead"] = slices.Concat([]model.Step{model.Do(spawns...), hosts.Doing(release)}, waits,
 			[]model.Step{w.delegate("scout", "[[late]] Use a freed slot.", "Late is done."), model.Say("All done.")})
-		w.server.Play(script)
+		w.Server.Play(script)
 
 		w.Run("[[lead]] Start.")
 
-		w.wantTold(w.lastTurn("lead"), map[string]int{"limit of 2": 2})
+		w.wantTold(w.LastTurn("lead"), map[string]int{"limit of 2": 2})
 		w.wantGraph("worker completed", "worker completed", "scout completed")
 	})
 }
 
 func TestSpawnThatTheHostRefusesFreesItsSlot(t *testing.T) {
 	on(t, everyHost, func(w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("nobody", "Do this.", true), w.Spawn("nobody", "Do that.", false)),
 				model.Do(w.Spawn("worker", "[[worker]] Do both.", false)),
@@ -135,10 +135,10 @@ func TestBriefHandedOnUnchangedGetsAdvice(t *testing.T) {
 		var mu sync.Mutex
 		var workerTurn *model.Request
 		// Both children have one marker, so they are told apart by their instructions.
-		w.server.Handle(func(r *model.Request) model.Reply {
+		w.Server.Handle(func(r *model.Request) model.Reply {
 			mu.Lock()
 			defer mu.Unlock()
-			w.server.ResetPrefix("same")
+			w.Server.ResetPrefix("same")
 			steps := lead
 			switch {
 			case r.Kind != model.Turn:
@@ -158,7 +158,7 @@ func TestBriefHandedOnUnchangedGetsAdvice(t *testing.T) {
 		w.Run("[[lead]] Start.")
 
 		w.wantTold(workerTurn, map[string]int{"Repeated brief": 1})
-		w.wantTold(w.lastTurn("lead"), map[string]int{"Repeated brief": 0})
+		w.wantTold(w.LastTurn("lead"), map[string]int{"Repeated brief": 0})
 		w.wantGraph("worker completed", "worker/scout completed")
 	})
 }

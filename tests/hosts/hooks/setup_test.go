@@ -12,9 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -33,28 +30,21 @@ const (
 
 // world is one host under testdata/policy.
 type world struct {
-	*hosts.Sandbox
-	t      *testing.T
-	server *model.Server
+	hosts.Scene
+	t *testing.T
 }
 
 // on runs a test on each host, with tmpolicy installed for the project.
 func on(t *testing.T, all []hosts.Host, test func(world)) {
-	t.Parallel()
-	for _, host := range all {
-		t.Run(host.Name, func(t *testing.T) {
-			t.Parallel()
-			server := model.Start(t)
-			w := world{hosts.New(t, host, server.URL, hosts.Options{Agents: []string{"planner", "worker", "scout"}}), t, server}
-			t.Cleanup(func() { w.Exec("tmpolicy", "stop") })
-			if err := os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")); err != nil {
-				t.Fatal(err)
-			}
-			w.MustExec("tmpolicy", "install", host.Adapter)
-			w.recordHooks()
-			test(w)
-		})
-	}
+	hosts.Each(t, all, hosts.Options{Agents: []string{"planner", "worker", "scout"}}, func(t *testing.T, scene hosts.Scene) {
+		w := world{scene, t}
+		if err := os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")); err != nil {
+			t.Fatal(err)
+		}
+		w.MustExec("tmpolicy", "install", w.Host.Adapter)
+		w.recordHooks()
+		test(w)
+	})
 }
 
 // recordHooks puts a recorder ahead of the client on PATH, so that a failed test can show what the host fired.
@@ -85,52 +75,19 @@ func (w world) hookLog() string {
 	return log
 }
 
-func (w world) lastTurn(marker string) *model.Request {
-	w.t.Helper()
-	turns := w.server.Turns(marker)
-	if len(turns) == 0 {
-		w.t.Fatalf("[[%s]] never took a turn", marker)
-	}
-	return turns[len(turns)-1]
-}
-
-func (w world) wantResult(marker, call, want string) {
-	w.t.Helper()
-	for _, turn := range w.server.Turns(marker) {
-		if result, ok := turn.Result(call); ok {
-			if !strings.Contains(result.Text, want) {
-				w.t.Errorf("the result of %s is %q, want it to hold %q", call, result.Text, want)
-			}
-			return
-		}
-	}
-	w.t.Errorf("[[%s]] never saw a result of %s", marker, call)
-}
-
 // wantTold checks how many times each text is in a request.
 func (w world) wantTold(r *model.Request, want map[string]int) {
 	w.t.Helper()
 	for text, times := range want {
-		if got := strings.Count(r.Text(), text); got != times {
-			w.t.Errorf("a %s of [[%s]] holds %q %d times, want %d", r.Kind, r.Marker, text, got, times)
-		}
+		w.WantCount(fmt.Sprintf("a %s of [[%s]]", r.Kind, r.Marker), r.Text(), text, times)
 	}
 }
 
 func (w world) wantFiles(want map[string]bool) {
 	w.t.Helper()
 	for path, wanted := range want {
-		if _, exists := w.ReadFile(path); exists != wanted {
-			w.t.Errorf("%s exists: %v, want %v", path, exists, wanted)
-		}
+		w.WantFile(path, wanted)
 	}
-}
-
-func (w world) sessions() (sessions []engine.Session) {
-	if err := json.Unmarshal([]byte(w.Exec("tmpolicy", "sessions", "--json").Stdout), &sessions); err != nil {
-		w.t.Error(err)
-	}
-	return sessions
 }
 
 // wantGraph compares the children of the one root, in any order, as "planner/worker completed".
@@ -139,7 +96,7 @@ func (w world) wantGraph(want ...string) {
 	w.t.Helper()
 	var got []string
 	paths := map[string]string{}
-	for i, session := range w.sessions() {
+	for i, session := range w.Sessions() {
 		if i == 0 {
 			continue
 		}
@@ -170,13 +127,5 @@ func (w world) delegate(agent, brief, answer string) model.Step {
 		}
 		spawned = true
 		return model.Reply{Calls: []model.Call{w.Spawn(agent, brief, false)}, Repeat: true}
-	}
-}
-
-// doing is a step that runs a function, and leaves the request to the next step.
-func doing(action func()) model.Step {
-	return func(*model.Request) model.Reply {
-		action()
-		return model.Reply{}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,8 +20,8 @@ func TestGrandchildrenOfParallelParentsAreNotSwapped(t *testing.T) {
 	on(t, hookHosts, func(w world) {
 		var both sync.WaitGroup
 		both.Add(2)
-		meet := doing(func() { both.Done(); both.Wait() })
-		w.server.Play(model.Conversations{
+		meet := hosts.Doing(func() { both.Done(); both.Wait() })
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("planner", "[[planner]] Plan.", true), w.Spawn("worker", "[[worker]] Work.", true)),
 				w.Wait("Planned."), w.Wait("Worked."), model.Say("All done."),
@@ -50,7 +49,7 @@ func TestChildThatFailsFreesItsSlot(t *testing.T) {
 			on(t, hookHosts, func(w world) {
 				fail := func(*model.Request) model.Reply { return model.Reply{Status: 404, Text: "out of luck", Repeat: true} }
 				rounds := 0
-				w.server.Play(model.Conversations{
+				w.Server.Play(model.Conversations{
 					"lead": {
 						model.Do(w.Spawn("scout", "[[one]] Fail.", background), w.Spawn("scout", "[[two]] Fail.", background)),
 						func(r *model.Request) model.Reply {
@@ -94,13 +93,14 @@ func (w world) failuresHeard(r *model.Request) (n int) {
 
 func TestFollowUpReopensTheSameChild(t *testing.T) {
 	on(t, hookHosts, func(w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("worker", "[[worker]] Do it.", true)),
 				w.Wait("First answer."),
+				w.callsThatStartNoTurn(),
 				func(*model.Request) model.Reply {
 					w.wantGraph("worker completed")
-					child := w.sessions()[1]
+					child := w.Sessions()[1]
 					return model.Reply{Calls: []model.Call{w.followUp(child.ID, child.Name, "Do more.")}}
 				},
 				w.Wait("Second answer."),
@@ -108,7 +108,7 @@ func TestFollowUpReopensTheSameChild(t *testing.T) {
 			},
 			"worker": {
 				model.Say("First answer."),
-				doing(func() { w.wantGraph("worker running") }),
+				hosts.Doing(func() { w.wantGraph("worker running") }),
 				model.Do(w.Write("prod.env", "KEY=1").WithID("path")),
 				model.Say("Second answer."),
 			},
@@ -116,31 +116,47 @@ func TestFollowUpReopensTheSameChild(t *testing.T) {
 
 		w.Run("[[lead]] Start.")
 
-		w.wantResult("worker", "path", "*.env")
-		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1})
+		w.WantResult("worker", "path", "*.env")
+		w.wantTold(w.LastTurn("worker"), map[string]int{childNote: 1})
 		w.wantGraph("worker completed")
 	})
 }
 
-func (w world) followUp(id, name, message string) (call model.Call) {
+// callsThatStartNoTurn is a step that addresses Codex's one child, and leaves it idle.
+func (w world) callsThatStartNoTurn() model.Step {
+	made := 0
+	return func(*model.Request) model.Reply {
+		child := w.Sessions()[1]
+		calls := map[string][]model.Call{
+			hosts.Codex.Name: {hosts.Namespaced("collaboration", "send_message", map[string]string{"target": child.Name, "message": "Note this."})},
+			hosts.CodexUnknownModel.Name: {
+				hosts.Namespaced("multi_agent_v1", "close_agent", map[string]string{"target": child.ID}),
+				w.followUp(child.ID, child.Name, "This fails, with no hook."),
+				hosts.Namespaced("multi_agent_v1", "resume_agent", map[string]string{"id": child.ID}),
+			},
+		}[w.Host.Name]
+		if made++; made > len(calls) {
+			return model.Reply{}
+		}
+		return model.Reply{Calls: calls[made-1 : made], Repeat: true}
+	}
+}
+
+func (w world) followUp(id, name, message string) model.Call {
 	switch w.Host.Name {
 	case hosts.ClaudeCode.Name:
-		call = model.Tool("SendMessage", map[string]string{"to": id, "message": message, "summary": message})
+		return model.Tool("SendMessage", map[string]string{"to": id, "message": message, "summary": message})
 	case hosts.Copilot.Name:
-		call = model.Tool("write_agent", map[string]string{"agent_id": id, "message": message})
+		return model.Tool("write_agent", map[string]string{"agent_id": id, "message": message})
 	case hosts.Codex.Name:
-		call = model.Tool("followup_task", map[string]string{"target": name, "message": message})
-		call.Namespace = "collaboration"
-	default:
-		call = model.Tool("send_input", map[string]string{"target": id, "message": message})
-		call.Namespace = "multi_agent_v1"
+		return hosts.Namespaced("collaboration", "followup_task", map[string]string{"target": name, "message": message})
 	}
-	return call
+	return hosts.Namespaced("multi_agent_v1", "send_input", map[string]string{"target": id, "message": message})
 }
 
 func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
 	on(t, hookHosts, func(w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("First answer."),
 				w.delegate("scout", "[[scout]] Look.", "It is seen."), model.Say("Second answer."),
@@ -152,22 +168,22 @@ func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
 		w.MustExec("tmpolicy", "stop")
 		w.Resume("Go on.")
 
-		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1})
+		w.wantTold(w.LastTurn("lead"), map[string]int{leadNote: 1})
 		w.wantGraph("worker completed", "scout completed")
 	})
 }
 
 func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(w world) {
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
 
 		w.Run("[[lead]] Start.")
 		w.Resume("/compact")
 		w.Resume("Go on.")
 
-		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, "## After compaction": 1})
+		w.wantTold(w.LastTurn("lead"), map[string]int{leadNote: 1, "## After compaction": 1})
 		if w.Host.Adapter == "claude-code" {
-			w.wantTold(w.server.Compactions("lead")[0], map[string]int{keepLine: 1})
+			w.wantTold(w.Server.Compactions("lead")[0], map[string]int{keepLine: 1})
 		}
 		w.wantGraph()
 	})
@@ -175,15 +191,15 @@ func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
 
 func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
 	on(t, hookHosts, func(w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead":   {w.delegate("worker", "[[worker]] Do a lot.", "It is done."), model.Say("All done.")},
 			"worker": {model.Do(w.Shell("ls")), model.Do(w.Shell("pwd")), w.Compact(), model.Do(w.Shell("echo after")), model.Say("It is done.")},
 		})
 
 		w.Run("[[lead]] Start.")
 
-		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1, keepLine: 1, leadNote: 0})
-		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, keepLine: 0})
+		w.wantTold(w.LastTurn("worker"), map[string]int{childNote: 1, keepLine: 1, leadNote: 0})
+		w.wantTold(w.LastTurn("lead"), map[string]int{leadNote: 1, keepLine: 0})
 		w.wantGraph("worker completed")
 	})
 }
@@ -195,7 +211,7 @@ func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
 		if w.Host.Adapter == "copilot" {
 			w.MustExec("tmpolicy", "install", "claude-code")
 		}
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				w.delegate("worker", "[[worker]] Do it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it", "It is done."),
 				model.Do(w.Write("prod.env", "KEY=1")), model.Say("All done."),
@@ -205,8 +221,8 @@ func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
 
 		w.Run("[[lead]] Start.")
 
-		w.wantTold(w.lastTurn("lead"), map[string]int{leadNote: 1, "Team Split": 1})
-		w.wantTold(w.lastTurn("worker"), map[string]int{childNote: 1})
+		w.wantTold(w.LastTurn("lead"), map[string]int{leadNote: 1, "Team Split": 1})
+		w.wantTold(w.LastTurn("worker"), map[string]int{childNote: 1})
 		w.wantFiles(map[string]bool{"prod.env": false})
 		w.wantGraph("worker completed")
 	})
@@ -216,11 +232,11 @@ func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
 func TestClaudeCodeStartedByCopilotIsGoverned(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode}, func(w world) {
 		w.Env = append(w.Env, "COPILOT_CLI=1")
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Write("prod.env", "KEY=1").WithID("path")), model.Say("All done.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Write("prod.env", "KEY=1").WithID("path")), model.Say("All done.")}})
 
 		w.Run("[[lead]] Start.")
 
-		w.wantResult("lead", "path", "*.env")
+		w.WantResult("lead", "path", "*.env")
 	})
 }
 
@@ -229,7 +245,7 @@ func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
 	on(t, []hosts.Host{hosts.Copilot}, func(w world) {
 		w.Env = append(w.Env, "CLAUDECODE=1", "CLAUDE_CODE_ENTRYPOINT=cli")
 		w.MustExec("tmpolicy", "install", "claude-code")
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead":   {w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("All done.")},
 			"worker": {model.Do(w.Shell("ls")), model.Say("It is done.")},
 		})
@@ -242,13 +258,13 @@ func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
 
 func TestCallIsRefusedWhenItCannotBeChecked(t *testing.T) {
 	on(t, hookHosts[:3], func(w world) {
-		w.server.Play(model.Conversations{"lead": {
-			doing(func() { w.signalDaemon(syscall.SIGKILL) }),
+		w.Server.Play(model.Conversations{"lead": {
+			w.Signal(syscall.SIGKILL),
 			model.Do(w.Shell("touch restarted")),
-			doing(func() { w.signalDaemon(syscall.SIGSTOP) }),
+			w.Signal(syscall.SIGSTOP),
 			model.Do(w.Shell("touch hung").WithID("hung")),
-			doing(func() {
-				w.signalDaemon(syscall.SIGCONT)
+			w.Signal(syscall.SIGCONT),
+			hosts.Doing(func() {
 				if err := os.WriteFile(w.recorder(), []byte("#!/bin/sh\nexec no-such-program\n"), 0o700); err != nil {
 					w.t.Error(err)
 				}
@@ -259,25 +275,9 @@ func TestCallIsRefusedWhenItCannotBeChecked(t *testing.T) {
 
 		w.Run("[[lead]] Start.")
 
-		w.wantResult("lead", "hung", "did not answer in time")
+		w.WantResult("lead", "hung", "did not answer in time")
 		w.wantFiles(map[string]bool{"restarted": true, "hung": false, "missing": false})
 	})
-}
-
-var listening = regexp.MustCompile(`(?s).*msg=listening [^\n]*pid=(\d+)`)
-
-// signalDaemon signals the last daemon that this sandbox started.
-func (w world) signalDaemon(signal syscall.Signal) {
-	log, _ := w.ReadFile("~/.local/state/tmpolicy/daemon.log")
-	match := listening.FindStringSubmatch(log)
-	if match == nil {
-		w.t.Error("no daemon has started")
-		return
-	}
-	pid, _ := strconv.Atoi(match[1])
-	if err := syscall.Kill(pid, signal); err != nil {
-		w.t.Error(err)
-	}
 }
 
 // Doctor looks for a project's hooks where each host does.
@@ -285,7 +285,7 @@ func TestHostInASubfolderIsGovernedJustIfDoctorSaysSo(t *testing.T) {
 	on(t, hosts.All, func(w world) {
 		w.WriteFile("sub/file", "")
 		w.Prefix = []string{"sh", "-c", `cd sub && exec "$@"`, "sh"}
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Write("sub/prod.env", "KEY=1")), model.Say("All done.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Write("sub/prod.env", "KEY=1")), model.Say("All done.")}})
 
 		report := w.MustExec(append(w.Prefix, "tmpolicy", "doctor")...).Stdout
 		w.Run("[[lead]] Start.")
@@ -294,21 +294,27 @@ func TestHostInASubfolderIsGovernedJustIfDoctorSaysSo(t *testing.T) {
 	})
 }
 
-func TestDisableAllHooksIsWhatDoctorSaysItIs(t *testing.T) {
-	on(t, []hosts.Host{hosts.ClaudeCode}, func(w world) {
-		w.WriteFile(".claude/settings.local.json", `{"disableAllHooks": true}`)
+func TestDoctorSeesTheSettingThatTurnsHooksOff(t *testing.T) {
+	on(t, hookHosts[:3], func(w world) {
+		off := map[string]struct{ file, text string }{
+			"claude-code": {".claude/settings.local.json", `{"disableAllHooks": true}`},
+			"copilot":     {".github/copilot/settings.json", `{"disableAllHooks": true}`},
+			"codex":       {".codex/config.toml", "features.hooks = false"},
+		}[w.Host.Adapter]
+		w.WriteFile(off.file, off.text)
 
 		w.Run("Start.")
 
-		if report := w.Exec("tmpolicy", "doctor"); report.ExitCode != 1 || w.hookLog() != "" {
-			w.t.Errorf("doctor exited with %d:\n%s", report.ExitCode, report.Stdout)
+		w.WantCount("doctor's report", w.Exec("tmpolicy", "doctor").Stdout, off.file+" turns all hooks off", 1)
+		if w.hookLog() != "" {
+			w.t.Error("hooks ran")
 		}
 	})
 }
 
 func TestNamedLeadTakesItsRole(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead":   {model.Do(w.Shell("ls")), w.delegate("worker", "[[worker]] Write it.", "I could not."), model.Say("All done.")},
 			"worker": {model.Do(w.Write("worker.txt", "bound")), model.Say("I could not.")},
 		})
@@ -318,13 +324,13 @@ func TestNamedLeadTakesItsRole(t *testing.T) {
 		w.wantFiles(map[string]bool{"worker.txt": false})
 		// A resume may choose another agent, or none. The graph must follow whatever the host does.
 		for _, agent := range []string{"", "scout"} {
-			w.server.ResetPrefix("lead")
+			w.Server.ResetPrefix("lead")
 			w.MustExec(w.CommandLine(hosts.Prompt{Text: "Go on.", Resume: true, Agent: agent})...)
 			want := cmp.Or(agent, "main")
-			if agent == "" && strings.Contains(w.lastTurn("lead").System, hosts.Instructions("planner")) {
+			if agent == "" && strings.Contains(w.LastTurn("lead").System, hosts.Instructions("planner")) {
 				want = "planner"
 			}
-			if got := w.sessions()[0].Agent; got != want {
+			if got := w.Sessions()[0].Agent; got != want {
 				w.t.Errorf("resumed as %q, the lead is %s, want %s", agent, got, want)
 			}
 		}

@@ -28,10 +28,10 @@ const familyPolicy = `config:
 
 func TestKilledDaemonComesBackKnowingTheGraph(t *testing.T) {
 	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {model.Do(w.Spawn("worker", "[[worker]] Do:\n1. this\n2. that\n3. more\n4. the rest", false)), model.Say("Done.")},
 			"worker": {
-				w.signalling(syscall.SIGKILL),
+				w.Signal(syscall.SIGKILL),
 				model.Do(w.Shell("touch child.txt").WithID("touch")),
 				w.Compact(), // after which the notes are worked out anew
 				model.Say("Worked."),
@@ -39,15 +39,15 @@ func TestKilledDaemonComesBackKnowingTheGraph(t *testing.T) {
 		})
 		w.RunAs("lead", "[[lead]] Start.")
 
-		if pids := w.daemons(); len(pids) != 2 {
+		if pids := w.Listeners(""); len(pids) != 2 {
 			t.Errorf("daemons %v ran, want two", pids)
 		}
-		w.wantResult("worker", "touch", "in its descendants")
-		for _, turn := range w.turns("worker", 3) {
-			wantCount(t, "the worker's request", turn.Text(), "FOR-A-SUBAGENT", 1)
-			wantCount(t, "the worker's request", turn.Text(), "FOR-THE-LEAD", 0)
+		w.WantResult("worker", "touch", "in its descendants")
+		for _, turn := range w.Turns("worker", 3) {
+			w.WantCount("the worker's request", turn.Text(), "FOR-A-SUBAGENT", 1)
+			w.WantCount("the worker's request", turn.Text(), "FOR-THE-LEAD", 0)
 		}
-		wantCount(t, "the lead's request after the kill", w.turns("lead", 2)[1].Text(), split, 1)
+		w.WantCount("the lead's request after the kill", w.Turns("lead", 2)[1].Text(), split, 1)
 		if got, want := w.graph(), []string{"lead", "worker<lead completed"}; !slices.Equal(got, want) {
 			t.Errorf("the graph is %q, want %q", got, want)
 		}
@@ -56,20 +56,20 @@ func TestKilledDaemonComesBackKnowingTheGraph(t *testing.T) {
 
 func TestHungDaemonRefusesCallsAndKeepsTheLastEdits(t *testing.T) {
 	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{"lead": {
-			w.signalling(syscall.SIGSTOP),
+		w.Server.Play(model.Conversations{"lead": {
+			w.Signal(syscall.SIGSTOP),
 			model.Do(w.Shell("touch hung.txt").WithID("hung")),
-			w.signalling(syscall.SIGCONT),
+			w.Signal(syscall.SIGCONT),
 			model.Do(w.Shell("touch well.txt")),
 			model.Say("Done."),
 		}})
 		w.RunAs("lead", "[[lead]] Start.")
 
-		w.wantResult("lead", "hung", "Run `tmpolicy doctor`")
-		w.wantFile("hung.txt", false)
-		w.wantFile("well.txt", true)
-		for _, turn := range w.turns("lead", 3) {
-			wantCount(t, "the lead's system text", turn.System, "FOR-THE-LEAD", 1)
+		w.WantResult("lead", "hung", "Run `tmpolicy doctor`")
+		w.WantFile("hung.txt", false)
+		w.WantFile("well.txt", true)
+		for _, turn := range w.Turns("lead", 3) {
+			w.WantCount("the lead's system text", turn.System, "FOR-THE-LEAD", 1)
 			if turn.Offers("webfetch") {
 				t.Error("a removed tool came back")
 			}
@@ -84,7 +84,7 @@ func TestPolicyEditOnlyAppends(t *testing.T) {
 			time.Sleep(2 * rules.ReloadInterval)
 			return model.Reply{}
 		}
-		w.server.Play(model.Conversations{"lead": {
+		w.Server.Play(model.Conversations{"lead": {
 			edit, model.Do(w.Read("notes.txt")), model.Do(w.Write("late.txt", "no").WithID("write")), model.Say("Paused."),
 			model.Do(w.Read("notes.txt")), model.Say("Done."),
 		}})
@@ -92,10 +92,10 @@ func TestPolicyEditOnlyAppends(t *testing.T) {
 		w.MustExec("tmpolicy", "stop")
 		w.MustExec(w.CommandLine(hosts.Prompt{Text: "Go on.", Agent: "lead", Resume: true})...)
 
-		w.wantResult("lead", "write", "role lead denies edit")
-		for i, turn := range w.turns("lead", 5) {
-			wantCount(t, "the lead's system text", turn.System, "FOR-THE-LEAD", 1)
-			wantCount(t, "the lead's request", turn.Text(), "A-LATE-NOTE", min(i, 1))
+		w.WantResult("lead", "write", "role lead denies edit")
+		for i, turn := range w.Turns("lead", 5) {
+			w.WantCount("the lead's system text", turn.System, "FOR-THE-LEAD", 1)
+			w.WantCount("the lead's request", turn.Text(), "A-LATE-NOTE", min(i, 1))
 			if !turn.Offers("write") || turn.Offers("webfetch") {
 				t.Errorf("the tools changed, to %v", turn.Tools)
 			}
@@ -105,14 +105,14 @@ func TestPolicyEditOnlyAppends(t *testing.T) {
 
 func TestSessionsFromBeforeThePluginAreTakenIn(t *testing.T) {
 	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"old":    {model.Do(w.Spawn("worker", "[[worker]] Work.", false)), model.Say("Done.")},
 			"worker": {model.Say("Worked.")},
 			"new":    {model.Do(w.Shell("sleep 1")), model.Say("Done.")},
 		})
 		w.MustExec("tmpolicy", "uninstall", "opencode")
 		w.RunAs("lead", "[[old]] Start.")
-		if _, err := os.Stat(w.Path(stateDir)); err == nil {
+		if _, err := os.Stat(w.Path(hosts.StateDir)); err == nil {
 			t.Fatal("the plugin ran after it was uninstalled")
 		}
 		w.MustExec("tmpolicy", "install", "opencode")
@@ -130,30 +130,52 @@ func TestMissingProgramRefusesCallsAndFailsNoTurn(t *testing.T) {
 		const path = ".opencode/plugins/tmpolicy.js"
 		plugin, _ := w.ReadFile(path)
 		w.WriteFile(path, regexp.MustCompile(`\["[^"]*tmpolicy[^"]*"`).ReplaceAllString(plugin, `["not-installed"`))
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("touch made.txt").WithID("touch")), model.Say("Done.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("touch made.txt").WithID("touch")), model.Say("Done.")}})
 		w.RunAs("lead", "[[lead]] Start.")
 
-		w.wantResult("lead", "touch", "this call could not be checked")
-		w.wantFile("made.txt", false)
+		w.WantResult("lead", "touch", "this call could not be checked")
+		w.WantFile("made.txt", false)
 	})
 }
 
 func TestSideQuestionHasTheSessionsPrefix(t *testing.T) {
-	onBoth(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
-		if !w.isV2() {
-			t.Skip("only v2 has session.generate")
-		}
+	onV2(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
 		w.WriteFile(".opencode/plugins/aside.js", `export default { id: "aside", async setup(ctx) {
 			await ctx.session.hook("experimental.idle", ({ sessionID }) => ctx.session.generate({ sessionID, prompt: "AN-ASIDE" }).then(() => {}))
 		} }`)
-		w.server.Play(model.Conversations{"lead": {model.Say("Done."), model.Say("An answer.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Say("Done."), model.Say("An answer.")}})
 		w.RunAs("lead", "[[lead]] Start.")
 
-		turns := w.turns("lead", 2)
-		wantCount(t, "the side question", turns[1].Text(), "AN-ASIDE", 1)
-		wantCount(t, "its system text", turns[1].System, "FOR-THE-LEAD", 1)
+		turns := w.Turns("lead", 2)
+		w.WantCount("the side question", turns[1].Text(), "AN-ASIDE", 1)
+		w.WantCount("its system text", turns[1].System, "FOR-THE-LEAD", 1)
 		if turns[1].Offers("webfetch") {
 			t.Error("a removed tool came back")
+		}
+	})
+}
+
+// Only the event stream tells of a background child's end.
+func TestSlotIsFreedAfterAnotherPluginBreaksTheEventStream(t *testing.T) {
+	onV2(t, familyPolicy, leadAndWorker, func(t *testing.T, w world) {
+		w.WriteFile(".opencode/plugins/odd.js", `export default { id: "odd", async setup(ctx) {
+			await ctx.tool.transform((tools) => tools.add({
+				name: "odd", description: "Reports progress", input: { type: "object", properties: {} }, options: { codemode: false },
+				execute: (_, call) => call.progress({ size: undefined }).then(() => ({ content: "Reported." })),
+			}))
+		} }`)
+		w.Server.Play(model.Conversations{
+			"lead": {
+				model.Do(model.Tool("odd", struct{}{}).WithID("odd")),
+				model.Do(w.Spawn("worker", "[[worker]] Work.", true)), w.Wait("Worked."), model.Say("Done."),
+			},
+			"worker": {model.Say("Worked.")},
+		})
+		w.RunAs("lead", "[[lead]] Start.")
+
+		w.WantResult("lead", "odd", "Reported.")
+		if got, want := w.graph(), []string{"lead", "worker<lead completed"}; !slices.Equal(got, want) {
+			t.Errorf("the graph is %q, want %q", got, want)
 		}
 	})
 }

@@ -6,13 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/home"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -28,7 +23,7 @@ const (
 // The server refuses any request that does not extend the one before, so every test here checks that too.
 func TestTeamPreset(t *testing.T) {
 	onBoth(t, "", hosts.Options{Agents: []string{"team", "reviewer", "outsider"}}, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("reviewer", "[[reviewer]] Review this."+strings.Repeat(" Look closely.", 1500), false)),
 				model.Do(w.Spawn("outsider", "[[outsider]] Write a file.", false)),
@@ -43,46 +38,46 @@ func TestTeamPreset(t *testing.T) {
 		w.RunAs("team", "[[lead]] Have the notes reviewed.")
 
 		denied := []string{"edit", "write", "webfetch", "skill", w.Host.Tools.Spawn}
-		for _, turn := range w.turns("reviewer", 3) {
+		for _, turn := range w.Turns("reviewer", 3) {
 			if slices.ContainsFunc(denied, turn.Offers) || !turn.Offers("read") || !turn.Offers(w.Host.Tools.Shell) {
 				t.Errorf("the reviewer is offered %v", turn.Tools)
 			}
-			wantCount(t, "the reviewer's request", turn.Text(), board, 0)
-			wantCount(t, "the reviewer's request", turn.Text(), split, 0)
-			wantCount(t, "the reviewer's system text", turn.System, reportNote, 1)
+			w.WantCount("the reviewer's request", turn.Text(), board, 0)
+			w.WantCount("the reviewer's request", turn.Text(), split, 0)
+			w.WantCount("the reviewer's system text", turn.System, reportNote, 1)
 		}
-		w.wantFile("review.txt", false)
-		w.wantResult("reviewer", "read", hosts.Notes)
+		w.WantFile("review.txt", false)
+		w.WantResult("reviewer", "read", hosts.Notes)
 		if w.isV2() {
-			w.wantResult("reviewer", "write", "role reviewer denies edit")
+			w.WantResult("reviewer", "write", "role reviewer denies edit")
 		} else {
-			w.wantResult("reviewer", "write", "unavailable tool") // v1 refuses it before any hook
+			w.WantResult("reviewer", "write", "unavailable tool") // v1 refuses it before any hook
 		}
 
-		for _, turn := range w.turns("outsider", 2) {
+		for _, turn := range w.Turns("outsider", 2) {
 			if slices.ContainsFunc(denied, func(tool string) bool { return !turn.Offers(tool) }) {
 				t.Errorf("an agent with no role is offered only %v", turn.Tools)
 			}
 			for _, text := range []string{board, split, reportNote, "tmpolicy"} {
-				wantCount(t, "the request of an agent with no role", turn.Text(), text, 0)
+				w.WantCount("the request of an agent with no role", turn.Text(), text, 0)
 			}
 		}
-		w.wantFile("outsider.txt", true)
+		w.WantFile("outsider.txt", true)
 
-		for i, turn := range w.turns("lead", 6) {
-			wantCount(t, "the lead's system text", turn.System, board, 1)
-			wantCount(t, "the lead's request", turn.Text(), reportNote, 0)
-			wantCount(t, "the lead's request", turn.Text(), restore, turn.Compactions)
-			wantCount(t, "the lead's request", turn.Text(), split, min(i, 1)-turn.Compactions)
+		for i, turn := range w.Turns("lead", 6) {
+			w.WantCount("the lead's system text", turn.System, board, 1)
+			w.WantCount("the lead's request", turn.Text(), reportNote, 0)
+			w.WantCount("the lead's request", turn.Text(), restore, turn.Compactions)
+			w.WantCount("the lead's request", turn.Text(), split, min(i, 1)-turn.Compactions)
 		}
-		summarizer := w.server.Compactions("lead")
+		summarizer := w.Server.Compactions("lead")
 		if len(summarizer) != 1 {
 			t.Fatalf("%d compactions, want 1", len(summarizer))
 		}
-		wantCount(t, "the summarizer's request", summarizer[0].Text(), goalLine, 1)
-		for _, request := range w.server.Requests() {
+		w.WantCount("the summarizer's request", summarizer[0].Text(), goalLine, 1)
+		for _, request := range w.Server.Requests() {
 			if request.Kind == model.Side {
-				wantCount(t, "a title request", request.Text(), board, 0)
+				w.WantCount("a title request", request.Text(), board, 0)
 			}
 		}
 
@@ -95,18 +90,8 @@ func TestTeamPreset(t *testing.T) {
 
 // wantCountsOfTheWire holds the counters against what the server received.
 func (w world) wantCountsOfTheWire() {
-	daemon := client.Client{Home: home.Home(w.Path(stateDir)), Deadline: time.Now().Add(w.Timeout)}
-	body, err := daemon.Do("GET", "/v1/report", nil)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	var report engine.Report
-	if err := json.Unmarshal(body, &report); err != nil {
-		w.t.Fatal(err)
-	}
-
-	turns := w.turns("reviewer", 1)
-	got, want := 0, len(turns)*(len(w.turns("outsider", 1)[0].Tools)-len(turns[0].Tools))
+	report, turns := w.Report(), w.Turns("reviewer", 1)
+	got, want := 0, len(turns)*(len(w.Turns("outsider", 1)[0].Tools)-len(turns[0].Tools))
 	if !w.isV2() {
 		want += len(turns) // v1 asks the plugin about `question` before it drops that tool itself
 	}
@@ -126,7 +111,7 @@ func (w world) wantCountsOfTheWire() {
 func TestSummarizerHearsOfARunningChild(t *testing.T) {
 	onBoth(t, "config: {roles: {lead: {}}}", hosts.Options{Agents: []string{"lead", "worker"}}, func(t *testing.T, w world) {
 		compacted := make(chan struct{})
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("worker", "[[worker]] Take your time.", true)),
 				w.Compact(),
@@ -144,10 +129,10 @@ func TestSummarizerHearsOfARunningChild(t *testing.T) {
 		})
 		w.RunAs("lead", "[[lead]] Start.")
 
-		line := `Subagent "` + w.turns("worker", 1)[0].Header.Get("x-opencode-session-id") + `" ("worker") is still running`
-		wantCount(t, "the summarizer's request", w.server.Compactions("lead")[0].Text(), line, 1)
-		turns := w.turns("lead", 3)
-		wantCount(t, "the request after the summary", turns[slices.IndexFunc(turns, func(r *model.Request) bool { return r.Compactions == 1 })].Text(), line, 1)
+		line := `Subagent "` + w.Turns("worker", 1)[0].Header.Get("x-opencode-session-id") + `" ("worker") is still running`
+		w.WantCount("the summarizer's request", w.Server.Compactions("lead")[0].Text(), line, 1)
+		turns := w.Turns("lead", 3)
+		w.WantCount("the request after the summary", turns[slices.IndexFunc(turns, func(r *model.Request) bool { return r.Compactions == 1 })].Text(), line, 1)
 		if got, want := w.graph(), []string{"lead", "worker<lead completed"}; !slices.Equal(got, want) {
 			t.Errorf("the graph is %q, want %q", got, want)
 		}

@@ -19,7 +19,7 @@ var proxied = hosts.Variants[2:]
 
 func TestRolesLoseToolsAndGainNotesAndLines(t *testing.T) {
 	on(t, hosts.Variants, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {
 				model.Do(w.Spawn("worker", longBrief, false)), w.Wait("The work is done."),
 				model.Do(w.Shell("echo advised")), w.Compact(), model.Do(w.Shell("echo restored")), model.Say("All done."),
@@ -27,16 +27,16 @@ func TestRolesLoseToolsAndGainNotesAndLines(t *testing.T) {
 			"worker": {w.Compact(), model.Do(w.Shell("echo restored")), model.Say("The work is done.")},
 		})
 
-		w.wantCount("the output", w.Run("[[lead]] Start.").Stdout, "All done.", 1)
+		w.WantCount("the output", w.Run("[[lead]] Start.").Stdout, "All done.", 1)
 
 		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
 		w.wantGoverned("worker", w.Host.Tools.Spawn, workerNote, leadNote)
-		if lead, worker := w.lastTurn("lead"), w.lastTurn("worker"); !lead.Offers(w.Host.Tools.Spawn) || !worker.Offers(w.Host.Tools.Write) {
+		if lead, worker := w.LastTurn("lead"), w.LastTurn("worker"); !lead.Offers(w.Host.Tools.Spawn) || !worker.Offers(w.Host.Tools.Write) {
 			t.Errorf("a role lost the other's tool: the lead has %q, and the worker %q", lead.Tools, worker.Tools)
 		}
 		w.wantCompacted("lead")
 		w.wantCompacted("worker")
-		w.wantCount("the summarizer's request", w.server.Compactions("lead")[0].Text(), splitTitle, w.adviceSummarized())
+		w.WantCount("the summarizer's request", w.Server.Compactions("lead")[0].Text(), splitTitle, w.adviceSummarized())
 		if graph := w.graph(); graph != "main worker<main" {
 			t.Errorf("the graph is %q", graph)
 		}
@@ -59,7 +59,7 @@ func TestRemovedToolIsRefusedAndHooksAreNotWiredTwice(t *testing.T) {
 					w.MustExec("tmpolicy", "install", w.Host.Adapter)
 				}
 				before := w.MustExec("git", "status", "--porcelain").Stdout
-				w.server.Play(model.Conversations{"lead": {model.Do(w.Write("out.txt", "text")), model.Do(w.Spawn("worker", longBrief, false)), w.Wait("Done.")}, "worker": {}})
+				w.Server.Play(model.Conversations{"lead": {model.Do(w.Write("out.txt", "text")), model.Do(w.Spawn("worker", longBrief, false)), w.Wait("Done.")}, "worker": {}})
 
 				w.Run("[[lead]] Start.")
 
@@ -67,9 +67,9 @@ func TestRemovedToolIsRefusedAndHooksAreNotWiredTwice(t *testing.T) {
 					t.Errorf("the workspace went from %q to %q", before, after)
 				}
 				w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
-				w.wantCount("the last turn", w.lastTurn("lead").Text(), splitTitle, 1)
+				w.WantCount("the last turn", w.LastTurn("lead").Text(), splitTitle, 1)
 				// OpenCode v1 refuses a removed tool before any hook hears of it.
-				if denied := w.report().Total(engine.CallsDenied); denied != 1 && w.Host.Name != hosts.OpenCode1.Name {
+				if denied := w.Report().Total(engine.CallsDenied); denied != 1 && w.Host.Name != hosts.OpenCode1.Name {
 					t.Errorf("one call was denied %d times", denied)
 				}
 			})
@@ -79,7 +79,7 @@ func TestRemovedToolIsRefusedAndHooksAreNotWiredTwice(t *testing.T) {
 
 func TestResumeKeepsThePrefixUnderANewPolicyAndDaemon(t *testing.T) {
 	on(t, hosts.Variants, func(_ *testing.T, w world) {
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead":   {model.Do(w.Spawn("worker", longBrief, false)), w.Wait("The work is done."), model.Say("First answer.")},
 			"worker": {model.Say("The work is done.")},
 		})
@@ -90,9 +90,9 @@ func TestResumeKeepsThePrefixUnderANewPolicyAndDaemon(t *testing.T) {
 		w.Resume("Go on.")
 
 		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
-		last := w.lastTurn("lead")
-		w.wantCount("the last turn", last.Text(), "LATE-NOTE", 1)
-		w.wantCount("the last turn", last.Text(), splitTitle, 1)
+		last := w.LastTurn("lead")
+		w.WantCount("the last turn", last.Text(), "LATE-NOTE", 1)
+		w.WantCount("the last turn", last.Text(), splitTitle, 1)
 	})
 }
 
@@ -102,16 +102,16 @@ func TestRunOutlivesItsDaemon(t *testing.T) {
 		replace := func(name string, end func(pid int)) model.Step {
 			return func(*model.Request) model.Reply {
 				go func() {
-					w.await("the tool", func() bool { _, started := w.ReadFile("~/" + name); return started })
+					w.Await("the tool", func() bool { _, started := w.ReadFile("~/" + name); return started })
 					before := w.proxies()
 					end(before[len(before)-1])
-					w.await("a new proxy", func() bool { return len(w.proxies()) > len(before) })
+					w.Await("a new proxy", func() bool { return len(w.proxies()) > len(before) })
 					w.WriteFile("~/"+name+".done", "")
 				}()
 				return model.Reply{Calls: []model.Call{w.Shell(fmt.Sprintf("touch ~/%[1]s; until [ -e ~/%[1]s.done ]; do sleep 0.05; done", name))}}
 			}
 		}
-		w.server.Play(model.Conversations{
+		w.Server.Play(model.Conversations{
 			"lead": {model.Do(w.Spawn("worker", longBrief, false)), w.Wait("The work is done."), replace("stop", func(int) { w.MustExec("tmpolicy", "stop") }), model.Say("All done.")},
 			"worker": {
 				w.Compact(), replace("kill", func(pid int) { _ = syscall.Kill(pid, syscall.SIGKILL) }),
@@ -132,12 +132,12 @@ func TestRunOutlivesItsDaemon(t *testing.T) {
 
 func TestManualCompactionOfAResumedSession(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot, hosts.CopilotResponses, hosts.CopilotMessages}, func(t *testing.T, w world) {
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), model.Say("Listed.")}})
 
 		w.Run("[[lead]] Start.")
 		// On a busy machine, Copilot may never exit once it has compacted.
 		compacting := w.Start(w.CommandLine(hosts.Prompt{Text: "/compact", Resume: true})...)
-		w.await("the summarizer", func() bool { return len(w.server.Compactions("lead")) > 0 })
+		w.Await("the summarizer", func() bool { return len(w.Server.Compactions("lead")) > 0 })
 		defer time.AfterFunc(10*time.Second, func() { compacting.Kill() }).Stop()
 		compacting.Wait()
 		w.Resume("Go on.")
@@ -152,7 +152,7 @@ func TestManualCompactionOfAResumedSession(t *testing.T) {
 
 func TestLeadThatIsACustomAgentIsStillALead(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(_ *testing.T, w world) {
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls"))}})
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls"))}})
 		w.RunAs("team", "[[lead]] Start.")
 		w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
 	})
@@ -160,7 +160,7 @@ func TestLeadThatIsACustomAgentIsStillALead(t *testing.T) {
 
 func TestCopilotChildrenWithOneBriefKeepTheirOwnRoles(t *testing.T) {
 	on(t, []hosts.Host{hosts.Copilot}, func(t *testing.T, w world) {
-		w.server.Handle(func(r *model.Request) model.Reply {
+		w.Server.Handle(func(r *model.Request) model.Reply {
 			if r.Marker == "lead" && len(r.Results()) == 0 {
 				return model.Reply{Calls: []model.Call{w.Spawn("worker", "Look around.", false), w.Spawn("scout", "Look around.", false)}}
 			}
@@ -169,7 +169,7 @@ func TestCopilotChildrenWithOneBriefKeepTheirOwnRoles(t *testing.T) {
 
 		w.Run("[[lead]] Start.")
 
-		children := w.turns("")
+		children := w.Turns("", 1)
 		for _, child := range children {
 			isWorker := strings.Contains(child.System, hosts.Instructions("worker"))
 			if child.Offers("task") == isWorker || strings.Contains(child.System, workerNote) != isWorker {
@@ -184,18 +184,18 @@ func TestCopilotChildrenWithOneBriefKeepTheirOwnRoles(t *testing.T) {
 
 func TestClaudeKeepsTheUsersSettingsAndUpstream(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode}, func(_ *testing.T, w world) {
-		w.Env = append(w.Env, "ANTHROPIC_BASE_URL="+w.server.URL+"/overridden/")
-		w.WriteFile("~/.claude/settings.json", fmt.Sprintf(`{"env": {"ANTHROPIC_BASE_URL": "%s/gateway"}}`, w.server.URL))
-		w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("echo $WORD").WithID("echo"))}})
+		w.Env = append(w.Env, "ANTHROPIC_BASE_URL="+w.Server.URL+"/overridden/")
+		w.WriteFile("~/.claude/settings.json", fmt.Sprintf(`{"env": {"ANTHROPIC_BASE_URL": "%s/gateway"}}`, w.Server.URL))
+		w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("echo $WORD").WithID("echo"))}})
 		own := `{"env": {"WORD": "kept"}, "hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo ran >> ~/log"}]}]}}`
 
 		w.MustExec(w.CommandLine(hosts.Prompt{Text: "[[lead]] Start.", Flags: []string{"--settings", own}})...)
 
 		w.wantGoverned("lead", "Write", leadNote, workerNote)
 		log, _ := w.ReadFile("~/log")
-		w.wantCount("the user's hook's log", log, "ran", 1)
-		w.wantCount("the result", w.lastTurn("lead").LastResult().Text, "kept", 1)
-		w.wantCount("the path", w.lastTurn("lead").Path, "/gateway/v1/messages", 1)
+		w.WantCount("the user's hook's log", log, "ran", 1)
+		w.WantCount("the result", w.LastTurn("lead").LastResult().Text, "kept", 1)
+		w.WantCount("the path", w.LastTurn("lead").Path, "/gateway/v1/messages", 1)
 	})
 }
 
@@ -207,17 +207,17 @@ func TestCodexKeepsTheUsersOverrides(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			on(t, []hosts.Host{hosts.Codex}, func(t *testing.T, w world) {
 				w.Env = append(w.Env, "CODEX_API_KEY=dummy")
-				w.server.Play(model.Conversations{"lead": {model.Do(w.Write("out.txt", "text"))}})
+				w.Server.Play(model.Conversations{"lead": {model.Do(w.Write("out.txt", "text"))}})
 				var flags []string
 				for _, override := range overrides {
-					flags = append(flags, "-c", strings.Replace(override, "%s", w.server.URL, 1))
+					flags = append(flags, "-c", strings.Replace(override, "%s", w.Server.URL, 1))
 				}
 
 				w.MustExec(w.CommandLine(hosts.Prompt{Text: "[[lead]] Start.", Flags: flags})...)
 
 				w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
-				last := w.lastTurn("lead")
-				w.wantCount("the result", last.LastResult().Text, "tmpolicy: ", 1)
+				last := w.LastTurn("lead")
+				w.WantCount("the result", last.LastResult().Text, "tmpolicy: ", 1)
 				if last.Path != "/gateway/responses" || last.Header.Get("X-Tmpolicy-Secret") != "" {
 					t.Errorf("the request went to %s, with %v", last.Path, last.Header)
 				}

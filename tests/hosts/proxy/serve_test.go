@@ -4,7 +4,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"net"
 	"testing"
 
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
@@ -13,15 +12,10 @@ import (
 
 // serving is a host that is pointed at `serve --proxy`, and started without `run`.
 func serving(t *testing.T, host hosts.Host) world {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address, server := free.Addr().String(), model.Start(t)
-	_ = free.Close()
-	w := newWorld(t, host, server, "http://"+address)
+	address, server := hosts.FreeAddress(t), model.Start(t)
+	w := newWorld(t, hosts.NewScene(hosts.New(t, host, "http://"+address, agents), server))
 	w.Start("tmpolicy", "serve", "--proxy", address, "--upstream", server.URL)
-	w.await("the daemon", func() bool { _, listens := w.daemon().Do("GET", "/healthz", nil); return listens == nil })
+	w.Await("the daemon", func() bool { _, listens := w.Daemon().Do("GET", "/healthz", nil); return listens == nil })
 	return w
 }
 
@@ -32,7 +26,7 @@ func TestServedProxyDeliversNothingTwiceBesideInstalledHooks(t *testing.T) {
 			t.Parallel()
 			w := serving(t, host)
 			w.MustExec("tmpolicy", "install", host.Adapter)
-			w.server.Play(model.Conversations{
+			w.Server.Play(model.Conversations{
 				"lead":   {model.Do(w.Spawn("worker", longBrief, false)), w.Wait("The work is done."), w.Compact(), model.Say("All done.")},
 				"worker": {model.Say("The work is done.")},
 			})
@@ -40,8 +34,8 @@ func TestServedProxyDeliversNothingTwiceBesideInstalledHooks(t *testing.T) {
 			w.Run("[[lead]] Start.")
 
 			for marker, own := range map[string]struct{ note, lost string }{"lead": {leadNote, w.leadsLoss()}, "worker": {workerNote, host.Tools.Spawn}} {
-				for i, turn := range w.turns(marker) {
-					w.wantCount(fmt.Sprintf("turn %d of %s", i+1, marker), turn.Text(), own.note, 1)
+				for i, turn := range w.Turns(marker, 1) {
+					w.WantCount(fmt.Sprintf("turn %d of %s", i+1, marker), turn.Text(), own.note, 1)
 					if turn.Offers(own.lost) {
 						t.Errorf("turn %d of %s offers %s", i+1, marker, own.lost)
 					}
@@ -63,7 +57,7 @@ func TestServedProxyGovernsAHostWithoutHooks(t *testing.T) {
 			t.Parallel()
 			w := serving(t, host)
 			w.Env = append(w.Env, "COPILOT_PROVIDER_TRANSPORT=websockets")
-			w.server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), w.Compact(), model.Say("All done.")}})
+			w.Server.Play(model.Conversations{"lead": {model.Do(w.Shell("ls")), w.Compact(), model.Say("All done.")}})
 
 			w.Run("[[lead]] Start.")
 

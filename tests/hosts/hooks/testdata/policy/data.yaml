@@ -3,7 +3,8 @@ config:
     "*":
       permission:
         shell: {"git push*": ask, "rm -rf *": deny}
-        edit: {"*.env": deny}
+        edit: {"*.env": deny, "vendor/*": deny}
+        websearch: deny
     planner:
       descendants: {edit: deny}
   notes:
