@@ -12,16 +12,16 @@ import (
 	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
 
-// bin holds the programs, and repo is the checkout.
-var bin, repo string
+// bin holds the programs, and repo is the checkout. The programs take system for /etc/tmpolicy.
+var bin, repo, system string
 
 func TestMain(m *testing.M) {
 	programs.Main(func(dir string) (err error) {
-		bin = dir
+		bin, system = dir, filepath.Join(dir, "etc")
 		if repo, err = programs.Root(); err != nil {
 			return err
 		}
-		if err := programs.Build(bin, "./cmd/..."); err != nil {
+		if err := programs.Build(bin, programs.SystemDirFlag(system), "./cmd/..."); err != nil {
 			return err
 		}
 		m.Run()

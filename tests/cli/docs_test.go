@@ -1,155 +1,134 @@
 package cli_test
 
-// The manual runs as a test. Each page gets an empty folder with a copy of examples/, a home and
-// a daemon of its own, and one POSIX shell. Its fenced blocks are then taken in order:
+// The manual runs as a test. The fenced blocks of each Markdown file are taken in order:
 //
-//   - In a `console` block, a line that starts with "$ " is a command, which goes on after a
-//     backslash. The lines below it are what it prints, on both streams. A line of just "..."
-//     stands for any lines, and "..." within a line for any text. A command must succeed,
-//     unless it ends in a comment such as "# exits 1".
+//   - A `console` block is typed by a reader, in a folder of the page's own. A line that starts with
+//     "$ " is a command, which goes on after a backslash. The lines below it are what it prints, on
+//     both streams. A line of just "..." stands for any lines, and "..." within a line for any text.
+//     A command must succeed, unless it ends in a comment such as "# exits 1". One that ends in
+//     "# until Ctrl-C" goes on running to the end of the page.
+//   - An `sh` block holds `go` and `make` commands, for the checkout. A `text` block that comes next
+//     is what they print.
 //   - A block with a title, as in ```yaml title=".tmpolicy/data.yaml", is written to that file.
 //     If the title is under examples/, the block must instead be that file's text.
-//   - Other blocks are left alone, so use `sh` for commands that a test cannot run.
+//   - Any other block that could hold commands fails the test.
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/interp"
-	"mvdan.cc/sh/v3/syntax"
 )
+
+// runElsewhere names, by page, some text of a block that another test runs.
+var runElsewhere = map[string]string{
+	"docs/deployment.md": "--state nats://", // tests/replicas
+}
 
 var (
-	fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)(?: title=\"([^\"]+)\")?[^\n]*\n(.*?)^```$")
-	promptLine  = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
-	exitComment = regexp.MustCompile(`# exits (\d+)$`)
+	fence       = regexp.MustCompile("(?m)^[ \t>]*(?:```|~~~)")
+	fencedBlock = regexp.MustCompile("(?ms)^```(\\w*)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
+	commandLike = regexp.MustCompile(`(?m)^\s*(\$|tmpolicy|tmpolicy-hook|go|make|sudo|curl|opa|export) `)
 )
 
-func TestDocs(t *testing.T) {
-	checkout := os.DirFS(repo)
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md"} {
-		names, _ := fs.Glob(checkout, pattern) // the patterns are well formed
-		for _, name := range names {
-			text, err := fs.ReadFile(checkout, name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if page := strings.ReplaceAll(string(text), "\r\n", "\n"); strings.Contains(page, "```console") || strings.Contains(page, ` title="`) {
-				t.Run(strings.TrimPrefix(name, "docs/"), func(t *testing.T) {
-					t.Parallel()
-					newReader(t, name).follow(page)
-				})
-			}
-		}
-	}
+type block struct {
+	language, title, body string
+	page                  string
+	line                  int
 }
 
-// reader is someone who does what a page says.
-type reader struct {
-	t      *testing.T
-	page   string
-	shell  *interp.Runner
-	output *os.File
+// place gives the file and line of an offset in the body.
+func (b block) place(offset int) string {
+	return b.page + ":" + strconv.Itoa(b.line+strings.Count(b.body[:offset], "\n"))
 }
 
-func newReader(t *testing.T, page string) *reader {
-	scratch := t.TempDir()
-	work := filepath.Join(scratch, "project")
-	if err := os.CopyFS(filepath.Join(work, "examples"), os.DirFS(filepath.Join(repo, "examples"))); err != nil {
-		t.Fatal(err)
-	}
-	env := []string{
-		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"HOME=" + filepath.Join(scratch, "home"),
-		"TMPOLICY_HOME=" + filepath.Join(scratch, "state"),
-	}
-	// A file, unlike a buffer, takes the writes of a whole pipeline at once.
-	output, err := os.OpenFile(filepath.Join(scratch, "output"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		stop := exec.Command(filepath.Join(bin, "tmpolicy"), "stop")
-		stop.Env = env
-		_, _ = stop.Run(), output.Close()
-	})
-	shell, err := interp.New(interp.Dir(work), interp.Env(expand.ListEnviron(env...)), interp.StdIO(nil, output, output))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &reader{t, page, shell, output}
-}
-
-func (r *reader) follow(text string) {
+// blocksOf returns a page's blocks, and a complaint about each that no test would run.
+func blocksOf(page, text string) (blocks []block, unrun []string) {
 	for _, at := range fencedBlock.FindAllStringSubmatchIndex(text, -1) {
-		block := fencedBlock.FindStringSubmatch(text[at[0]:at[1]])
-		language, title, body := block[1], block[2], block[3]
-		placeOf := func(offset int) string {
-			return r.page + ":" + strconv.Itoa(strings.Count(text[:at[6]+offset], "\n")+1)
+		parts := fencedBlock.FindStringSubmatch(text[at[0]:at[1]])
+		b := block{parts[1], parts[2], parts[3], page, strings.Count(text[:at[6]], "\n") + 1}
+		switch mark, isNamed := runElsewhere[page]; {
+		case isNamed && strings.Contains(b.body, mark):
+		case b.title != "", slices.Contains([]string{"console", "sh", "yaml", "json", "rego", "go"}, b.language),
+			(b.language == "" || b.language == "text") && !commandLike.MatchString(b.body):
+			blocks = append(blocks, b)
+		default:
+			unrun = append(unrun, b.place(0)+": no test runs this block; make it a `console` block")
 		}
-		if title != "" {
-			r.file(placeOf(0), title, body)
-		} else if language == "console" {
-			outputs := promptLine.Split(body, -1)
-			if outputs[0] != "" {
-				r.t.Fatalf(`%s: a console block starts with "$ "`, placeOf(0))
-			}
-			for i, command := range promptLine.FindAllStringSubmatchIndex(body, -1) {
-				r.run(placeOf(command[0]), body[command[2]:command[3]], outputs[i+1])
-			}
+	}
+	if fence.MatchString(fencedBlock.ReplaceAllString(text, "")) {
+		unrun = append(unrun, page+": a block is indented, or has a fence that the test does not read")
+	}
+	return blocks, unrun
+}
+
+// pages returns the text of each Markdown file in the checkout.
+func pages(t *testing.T) map[string]string {
+	found, checkout := map[string]string{}, os.DirFS(repo)
+	err := fs.WalkDir(checkout, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch base := path.Base(name); {
+		case err != nil:
+		case entry.IsDir() && name != "." && (base[0] == '.' || base == "node_modules" || name == "dist"):
+			return fs.SkipDir
+		case path.Ext(name) == ".md":
+			var text []byte
+			text, err = fs.ReadFile(checkout, name)
+			found[name] = strings.ReplaceAll(string(text), "\r\n", "\n")
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestDocs(t *testing.T) {
+	for page, text := range pages(t) {
+		if !fence.MatchString(text) {
+			continue
+		}
+		t.Run(strings.TrimPrefix(page, "docs/"), func(t *testing.T) {
+			if strings.Contains(text, "$ sudo ") {
+				t.Cleanup(func() { _ = os.RemoveAll(system) }) // which all pages share, so this one runs alone
+			} else {
+				t.Parallel()
+			}
+			r := newReader(t)
+			blocks, unrun := blocksOf(page, r.outside.standIn(text))
+			for _, complaint := range unrun {
+				t.Error(complaint)
+			}
+			for i, b := range blocks {
+				switch {
+				case b.title != "":
+					r.save(b)
+				case b.language == "console":
+					r.follow(b)
+				case b.language == "sh":
+					runInCheckout(t, b, blocks[i+1:])
+				}
+			}
+			if check := afterwards[page]; check != nil {
+				check(r)
+			}
+		})
 	}
 }
 
-func (r *reader) file(place, title, body string) {
-	if !filepath.IsLocal(title) {
-		r.t.Fatalf("%s: the title %q leads out of the folder", place, title)
-	}
-	if strings.HasPrefix(title, "examples/") {
-		if text, err := os.ReadFile(filepath.Join(repo, title)); err != nil || strings.ReplaceAll(string(text), "\r\n", "\n") != body {
-			r.t.Errorf("%s: the block is not the text of %s (read error: %v)", place, title, err)
+func TestDocsLeaveNoShellBlockOut(t *testing.T) {
+	for text, isRefused := range map[string]bool{
+		"```console\n$ ls\n```": false, "```\na ─► b\n```": false, "```yaml\nconfig: {}\n```": false,
+		"```bash\nls\n```": true, "```powershell\nls\n```": true, "```\ntmpolicy init\n```": true, "```text\n$ ls\n```": true,
+		"- item\n  ```console\n  $ ls\n  ```": true, "~~~sh\nls\n~~~": true, "```sh {1}\nls\n```": true,
+	} {
+		if _, unrun := blocksOf("page.md", text); unrun != nil != isRefused {
+			t.Errorf("%q: got %q", text, unrun)
 		}
-		return
-	}
-	name := filepath.Join(r.shell.Dir, title)
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(body), 0o666)); err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func (r *reader) run(place, command, want string) {
-	program, err := syntax.NewParser().Parse(strings.NewReader(command), place)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	if name, _, _ := strings.Cut(command, " "); name == "opa" {
-		if _, err := exec.LookPath(name); err != nil {
-			r.t.Logf("%s: skipped, since opa is not on PATH; `make test` puts it there", place)
-			return
-		}
-	}
-	before, _ := os.ReadFile(r.output.Name()) // a failure shows in the second read
-	ending, wantEnding := "success", "success"
-	if err := r.shell.Run(r.t.Context(), program); err != nil {
-		ending = err.Error()
-	}
-	if status := exitComment.FindStringSubmatch(command); status != nil {
-		wantEnding = "exit status " + status[1]
-	}
-	all, err := os.ReadFile(r.output.Name())
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	if got := string(all[len(before):]); ending != wantEnding || !printsAs(got, want) {
-		r.t.Fatalf("%s: $ %s\n--- got, with %s:\n%s--- want, with %s:\n%s", place, command, ending, got, wantEnding, want)
 	}
 }
 

@@ -24,8 +24,7 @@ var program, system string
 func TestMain(m *testing.M) {
 	programs.Main(func(bin string) error {
 		program, system = filepath.Join(bin, "tmpolicy"), filepath.Join(bin, "etc")
-		seam := "-ldflags=-w -X 'github.com/tmpolicy/tmpolicy/internal/org/site.systemDir=" + system + "'"
-		if err := programs.Build(bin, seam, "./cmd/tmpolicy"); err != nil {
+		if err := programs.Build(bin, programs.SystemDirFlag(system), "./cmd/tmpolicy"); err != nil {
 			return err
 		}
 		m.Run()

@@ -31,6 +31,11 @@ func Build(bin string, args ...string) (err error) {
 	return nil
 }
 
+// SystemDirFlag is for Build. It has the programs look for an organisation's policy in dir.
+func SystemDirFlag(dir string) string {
+	return "-ldflags=-w -X 'github.com/tmpolicy/tmpolicy/internal/org/site.systemDir=" + dir + "'"
+}
+
 // Main is the body of a TestMain. It gives run a scratch folder to build into, and removes it afterwards.
 // Unless it fails first, run calls m.Run, whose status becomes the test binary's.
 func Main(run func(bin string) error) {
