@@ -42,7 +42,7 @@ func sender(header http.Header, request *wire.Request) *host.Sender {
 
 func recognize(ctx context.Context, e *engine.Engine, request *wire.Request) ([]string, error) {
 	clue := engine.Clue{Host: name, Opening: request.Opening()}
-	if texts := request.UserTexts(0); len(texts) > 0 {
+	if texts := request.UserTexts(); len(texts) > 0 {
 		if match := childMarker.FindStringSubmatch(texts[0]); match != nil {
 			if known, err := e.Session(ctx, match[1]); err != nil {
 				return nil, err

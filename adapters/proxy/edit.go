@@ -66,7 +66,7 @@ func seamOf(request *wire.Request, who identity) engine.Seam {
 
 // summaryIn leaves out the host's own words before a summary.
 func summaryIn(request *wire.Request) string {
-	opening := strings.Join(request.UserTexts(0), "\n")
+	opening := strings.Join(request.UserTexts(), "\n")
 	if _, summary, found := strings.Cut(opening, "<summary>"); found {
 		return summary
 	}

@@ -164,7 +164,8 @@ func TestRealConversationsKeepTheirAdviceUntilCompaction(t *testing.T) {
 				equal(t, "advice", applied.Advice, edits.Advice)
 				equal(t, "tools", edited.Tools(), slices.DeleteFunc(r.Tools(), func(s string) bool { return s == host.denied }))
 				equal(t, "removed", len(applied.Removed), 1)
-				equal(t, "note", edited.SystemContains("NOTE"), true)
+				_, noted := edited.SystemAfter("NOTE", 0)
+				equal(t, "note", noted, true)
 
 				now := promptOf(t, body)
 				now.Tools = nil // hosts load more as they go

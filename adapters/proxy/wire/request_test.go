@@ -165,9 +165,7 @@ func TestUserText(t *testing.T) {
 		`{"role":"user","content":[{"type":"tool_result","content":"result"},`+block("one")+`,`+block(`\u003ctwo>`)+`]}`,
 		`{"role":"system","content":"reminder"}`))
 
-	equal(t, "whole", r.UserTexts(0), []string{"a\né😀", "hi"})
-	equal(t, "cut between characters", r.UserTexts(7), []string{"a\né", "hi"})
-	equal(t, "cut short", r.UserTexts(1), []string{"a", "h"})
+	equal(t, "first", r.UserTexts(), []string{"a\né😀", "hi"})
 	equal(t, "last", r.LastUserText(), "one\n<two>")
 	for prefix, want := range map[string]bool{"on": true, "<two>": true, "<two>!": false, "result": false, "hi": false} {
 		equal(t, prefix, r.LastUserTextStartsWith(prefix), want)
@@ -185,7 +183,8 @@ func TestSystemText(t *testing.T) {
 		after, found := r.SystemAfter("state/", 4)
 		equal(t, "after the marker", fmt.Sprint(after, " ", found), "1234 true")
 		for s, want := range map[string]bool{"in\nstate/": true, "nstate": false, "hi": false, "late": false} {
-			equal(t, s, r.SystemContains(s), want)
+			_, found := r.SystemAfter(s, 0)
+			equal(t, s, found, want)
 		}
 	}
 }

@@ -8,16 +8,15 @@ import (
 )
 
 // UserTexts returns the text blocks of the user messages before the model's
-// first turn, where a child's brief or a summary is. Each is cut to at most
-// limit bytes and decoded no further. A limit of zero or less does not limit.
-func (r *Request) UserTexts(limit int) []string {
+// first turn, where a child's brief or a summary is.
+func (r *Request) UserTexts() []string {
 	var texts []string
 	for _, t := range r.turns {
 		if t.speaker == model {
 			break
 		}
 		if t.speaker == user {
-			texts = appendTexts(texts, t.content, limit)
+			texts = appendTexts(texts, t.content)
 		}
 	}
 	return texts
@@ -26,7 +25,7 @@ func (r *Request) UserTexts(limit int) []string {
 // LastUserText returns the text blocks of the last user message, joined by
 // newlines. Tool results are not among them.
 func (r *Request) LastUserText() string {
-	return strings.Join(appendTexts(nil, r.lastUserContent(), 0), "\n")
+	return strings.Join(appendTexts(nil, r.lastUserContent()), "\n")
 }
 
 // LastUserTextStartsWith reports whether any text block of the last user
@@ -40,16 +39,9 @@ func (r *Request) LastUserTextStartsWith(prefix string) bool {
 	return false
 }
 
-// SystemContains reports whether a block of system text contains s. System
-// text is the system or instructions field, and the system and developer
-// messages that come before the conversation.
-func (r *Request) SystemContains(s string) bool {
-	_, found := r.SystemAfter(s, 0)
-	return found
-}
-
 // SystemAfter finds the first block of system text that contains the marker,
-// and returns up to n bytes that follow it there.
+// and returns up to n bytes that follow it there. System text is the system or
+// instructions field, and the system and developer messages that come first.
 func (r *Request) SystemAfter(marker string, n int) (after string, found bool) {
 	contents := []value{r.root.get(keySystem), r.root.get(keyInstructions)}
 	for _, t := range r.preamble() {
@@ -87,13 +79,9 @@ func (v value) texts(yield func(value) bool) {
 	}
 }
 
-func appendTexts(texts []string, content value, limit int) []string {
+func appendTexts(texts []string, content value) []string {
 	for text := range content.texts {
-		if limit > 0 {
-			texts = append(texts, truncate(unquoteStart(text.raw(), limit), limit))
-		} else {
-			texts = append(texts, string(text.text()))
-		}
+		texts = append(texts, string(text.text()))
 	}
 	return texts
 }
