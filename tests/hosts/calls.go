@@ -47,14 +47,6 @@ func (s *Sandbox) Wait(answer string) model.Step {
 	}
 }
 
-// Overflow is a reply that calls the shell and claims that the context is full.
-// Hosts do not always compact right away; [Sandbox.Compact] sees it through.
-func (s *Sandbox) Overflow() model.Reply {
-	reply := s.Host.driver.overflow()
-	reply.Calls = []model.Call{s.Shell("true")}
-	return reply
-}
-
 // Compact is a step that lasts until the host has replaced the history with a summary.
 // Use the step once, in one conversation.
 func (s *Sandbox) Compact() model.Step {
@@ -64,8 +56,9 @@ func (s *Sandbox) Compact() model.Step {
 		if r.Compactions > first.Load().Compactions {
 			return model.Reply{}
 		}
-		reply := s.Overflow()
-		reply.Repeat = true
+		// The reply claims that the context is full, and hosts do not always compact right away.
+		reply := s.Host.driver.overflow()
+		reply.Calls, reply.Repeat = []model.Call{s.Shell("true")}, true
 		if r != first.Load() {
 			reply.Calls = []model.Call{s.pause(r)}
 			if reply.Text != "" {

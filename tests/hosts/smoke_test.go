@@ -117,31 +117,6 @@ func TestManualCompaction(t *testing.T) {
 	}
 }
 
-func TestWorkspaceHooksAreTrusted(t *testing.T) {
-	const claudeStyle = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo ran >> ~/log"}]}]}}`
-	const copilotStyle = `{"version": 1, "hooks": {"userPromptSubmitted": [{"type": "command", "bash": "echo ran >> ~/log"}]}}`
-	for _, test := range []struct {
-		host        hosts.Host
-		path, hooks string
-	}{
-		{hosts.ClaudeCode, ".claude/settings.json", claudeStyle},
-		{hosts.Codex, ".codex/hooks.json", claudeStyle},
-		{hosts.Copilot, ".github/hooks/log.json", copilotStyle},
-	} {
-		t.Run(test.host.Name, func(t *testing.T) {
-			t.Parallel()
-			box := hosts.New(t, test.host, model.Start(t).URL, hosts.Options{})
-			box.WriteFile(test.path, test.hooks)
-
-			box.Run("Start.")
-			box.Resume("Go on.")
-
-			log, _ := box.ReadFile("~/log")
-			wantText(t, "the hook's log", log, "ran\nran\n")
-		})
-	}
-}
-
 func TestMCP(t *testing.T) {
 	for _, host := range []hosts.Host{hosts.OpenCode2, hosts.OpenCode1} {
 		for name, mode := range map[string]hosts.MCPMode{"direct": hosts.DirectMCP, "code-mode": hosts.CodeModeMCP} {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -309,6 +310,38 @@ func TestDoctorSeesTheSettingThatTurnsHooksOff(t *testing.T) {
 		if w.hookLog() != "" {
 			w.t.Error("hooks ran")
 		}
+	})
+}
+
+func TestUntrustedHooksAreSkipped(t *testing.T) {
+	on(t, []hosts.Host{hosts.Copilot, hosts.Codex}, func(w world) {
+		w.WriteFile("~/.copilot/config.json", "{}")
+		w.Server.Play(model.Conversations{
+			"lead":    {model.Do(w.Write("prod.env", "KEY=1")), model.Say("All done.")},
+			"trusted": {model.Say("All done.")},
+		})
+
+		line := w.CommandLine(hosts.Prompt{Text: "[[lead]] Start."})
+		w.MustExec(slices.DeleteFunc(line, func(word string) bool { return word == "--dangerously-bypass-hook-trust" })...)
+
+		w.WantFile("prod.env", true)
+		if w.Host.Adapter == "copilot" {
+			w.MustExec(w.CommandLine(hosts.Prompt{Text: "[[trusted]] Start.", Flags: []string{"--trust-folder"}})...)
+			w.WantCount("the hooks' log", w.hookLog(), "copilot userPromptSubmitted", 1)
+		}
+	})
+}
+
+// Hosts cut a hook's text, or move it to a file, past a limit of their own.
+func TestTextThatFillsAHookArrivesWhole(t *testing.T) {
+	on(t, hookHosts[:3], func(w world) {
+		note := strings.Repeat("Mind it. ", 1055) + "Amen."
+		w.WriteFile(".tmpolicy/data.yaml", `config: {roles: {"*": {}}, notes: [{id: long, text: "`+note+`"}]}`)
+		w.Server.Play(model.Conversations{"lead": {model.Say("All done.")}})
+
+		w.Run("[[lead]] Start.")
+
+		w.wantTold(w.LastTurn("lead"), map[string]int{note: 1})
 	})
 }
 
