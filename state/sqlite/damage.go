@@ -25,15 +25,20 @@ type damage string
 
 func (d damage) Error() string { return string(d) }
 
+// codeOf returns SQLite's result code without its extended part, or 0.
+func codeOf(err error) int {
+	if failure, ok := errors.AsType[*driver.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
 // explain tells a damaged file from a disk that is full or failing, and notes the damage.
 func (j *Journal) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	code := 0
-	if failure, ok := errors.AsType[*driver.Error](err); ok {
-		code = failure.Code() & 0xff // without the extended part
-	}
+	code := codeOf(err)
 	if _, isDamage := errors.AsType[damage](err); isDamage || code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB {
 		j.damage.Store(new(err.Error()))
 		return fmt.Errorf("%w: %w", state.ErrDamaged, err)

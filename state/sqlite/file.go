@@ -8,15 +8,22 @@ import (
 	"net/url"
 	"path/filepath"
 
+	codes "modernc.org/sqlite/lib"
+
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // format is the version of the tables and of the JSON in them.
 const format = 1
 
-// A commit reaches the write-ahead log before it returns, so it survives the process. It is not
-// synced each time: a power cut can lose the last few, but cannot damage the file.
-const options = "_pragma=locking_mode(EXCLUSIVE)&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(8388608)"
+// A commit reaches the write-ahead log before it returns, so it survives the process. Only a
+// checkpoint is synced: a power cut can lose the commits since, but cannot damage the file. On
+// macOS that takes fullfsync. The driver sorts these by name, and the lock must come before
+// synchronous, which is the first to read the file.
+const options = "_pragma=checkpoint_fullfsync(1)&_pragma=journal_size_limit(8388608)&_pragma=locking_mode(EXCLUSIVE)&_pragma=synchronous(NORMAL)"
+
+// maxPath is SQLite's 512 bytes on Unix, less the suffixes that it and Replace add.
+const maxPath = 500
 
 const schema = `
 CREATE TABLE records (
@@ -56,6 +63,9 @@ func openFile(path string, isNew bool) (*file, error) {
 	}
 	if err == nil {
 		err = f.prepare()
+	}
+	if codeOf(err) == codes.SQLITE_ERROR { // the statements are sound, so the table is not
+		err = damage(err.Error())
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.close())

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	codes "modernc.org/sqlite/lib"
+
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
@@ -42,6 +44,9 @@ func Open(path string, log *slog.Logger) (*Journal, error) {
 	err := j.connect()
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(j.explain(err), state.ErrDamaged) {
 		err = j.Replace(nil)
+	}
+	if codeOf(err) == codes.SQLITE_CANTOPEN && len(path) > maxPath {
+		err = fmt.Errorf("%w; SQLite takes a path of up to %d bytes", err, maxPath)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the journal %s: %w", path, err)

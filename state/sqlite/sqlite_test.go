@@ -1,11 +1,13 @@
 package sqlite
 
 import (
+	"bytes"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -65,4 +67,68 @@ func TestJournalInUseOrOfANewerFormatIsRefused(t *testing.T) {
 	must(t, err)
 	must(t, journal.Close())
 	refused("it has format 99")
+}
+
+func TestEveryConnectionHasTheSettings(t *testing.T) {
+	dir := t.TempDir()
+	journal, err := Open(filepath.Join(dir, "journal.db"), quiet)
+	must(t, err)
+	defer func() { must(t, journal.Close()) }()
+	journal.file.db.SetMaxIdleConns(0) // so that each query has a new connection
+	var got []string
+	for _, name := range []string{"journal_mode", "locking_mode", "synchronous", "checkpoint_fullfsync"} {
+		var value string
+		must(t, journal.file.db.QueryRow("PRAGMA "+name).Scan(&value))
+		got = append(got, value)
+	}
+	if want := []string{"wal", "exclusive", "1", "1"}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheLogShrinksAfterALargeWrite(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal.db")
+	journal, err := Open(path, quiet)
+	must(t, err)
+	defer func() { must(t, journal.Close()) }()
+	for _, size := range []int{12 << 20, 1} {
+		_, err := journal.Append(t.Context(), []state.Record{{Session: "s", Kind: "fact", Key: strconv.Itoa(size), Value: make([]byte, size)}}, nil)
+		must(t, err)
+	}
+	if info, err := os.Stat(path + walSuffix); err != nil || info.Size() != 8<<20 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestAJournalWhoseSchemaIsDamagedIsSetAside(t *testing.T) {
+	for sound, damaged := range map[string]string{"key       TEXT": "kez       TEXT", "checksum": "checksun", ",\n\tchecksum": " \n\tchecksum"} {
+		path := filepath.Join(t.TempDir(), "journal.db")
+		must(t, create(path, nil))
+		text, err := os.ReadFile(path)
+		must(t, err)
+		must(t, os.WriteFile(path, bytes.Replace(text, []byte(sound), []byte(damaged), 1), 0o600))
+		journal, err := Open(path, quiet)
+		must(t, err)
+		if trouble := journal.Trouble(); len(trouble) != 1 {
+			t.Errorf("with %q, the trouble is %q", damaged, trouble)
+		}
+		must(t, journal.Close())
+	}
+}
+
+func TestAPathTooLongForSQLiteIsNamedAsTheCause(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the limit is Unix's")
+	}
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	dir += strings.Repeat("/a", (490-len(dir))/2)
+	must(t, os.MkdirAll(dir, 0o700))
+	longest := dir + "/" + strings.Repeat("j", 499-len(dir))
+	journal, err := Open(longest, quiet)
+	must(t, err)
+	must(t, journal.Close())
+	if _, err := Open(longest+"j", quiet); err == nil || !strings.HasSuffix(err.Error(), "SQLite takes a path of up to 500 bytes") {
+		t.Errorf("got %v", err)
+	}
 }
