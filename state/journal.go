@@ -208,18 +208,16 @@ func (s *Store) locate(ctx context.Context, loaded *View, ids []string) (roots [
 	return roots, ctx.Err()
 }
 
-// loadAll loads the trees that pass a filter, and reports whether any was not in memory.
-func (s *Store) loadAll(ctx context.Context, filter Filter) (bool, error) {
+// unseen returns the roots of the stored trees that pass a filter, and that a view lacks.
+func (s *Store) unseen(ctx context.Context, view *View, filter Filter) ([]string, error) {
 	if s.journal == nil {
-		return false, nil
+		return nil, nil
 	}
 	roots, err := s.journal.Roots(ctx, filter)
 	if err != nil {
-		return false, fmt.Errorf("reading the journal: %w", err)
+		return nil, fmt.Errorf("reading the journal: %w", err)
 	}
-	view := s.View()
-	roots = slices.DeleteFunc(roots, func(root string) bool { return view.first(sessionTable, byID, root) != nil })
-	return len(roots) > 0, s.load(ctx, roots)
+	return slices.DeleteFunc(roots, func(root string) bool { return view.first(sessionTable, byID, root) != nil }), nil
 }
 
 func (s *Store) load(ctx context.Context, roots []string) error {
@@ -246,5 +244,6 @@ func (s *Store) loadTree(ctx context.Context, root string) error {
 		return err
 	}
 	s.publish(changes, held)
+	s.loads.Add(1)
 	return nil
 }

@@ -177,7 +177,7 @@ func TestJournalFollowsEveryChangeOfShape(t *testing.T) {
 
 func TestJournalKeepsAnyIDApart(t *testing.T) {
 	onEachJournal(t, func(t *testing.T, journal state.Journal) {
-		ids := []string{"a.b", "a b", "A.B", "*", ">", "a.*", "a\r\nPUB x 0", "é\u2028", `"`, strings.Repeat("long", 1000)}
+		ids := []string{"a.b", "a b", "A.B", "*", ">", "a.*", "a\r\nPUB x 0", "a", "a\x00", "a\x00b", "\x01a", "1", "1.0", "é\u2028", `"`, strings.Repeat("long", 1000)}
 		store := state.New(journal)
 		var want []string
 		for i, id := range ids {
@@ -185,6 +185,18 @@ func TestJournalKeepsAnyIDApart(t *testing.T) {
 			want = append(want, fmt.Sprintf("%s/%s{%s=%d}", id, id, id, i))
 		}
 		expect(t, lookUp(t, state.New(journal), ids...), strings.Join(want, " "))
+	})
+}
+
+func TestJournalKeepsThePolicyPathByteForByte(t *testing.T) {
+	onEachJournal(t, func(t *testing.T, journal state.Journal) {
+		store := storeWith(t, journal, addRoot("a"))
+		for _, path := range []string{"/café", "/caf\xe9", `C:\x "y"`, ""} {
+			must(t, store.Update(t.Context(), edit("a", func(s *state.Session) { s.Tree.Policy = path })))
+			sessions, _, err := state.New(journal).Sessions(t.Context())
+			must(t, err)
+			expect(t, sessions[0].Tree.Policy, path)
+		}
 	})
 }
 

@@ -40,15 +40,17 @@ type Reader struct {
 	view  *View
 	// held is the versions of what view shows, when the journal is shared.
 	held heldTrees
-	set  ReadSet
-	seen map[[3]string]ast.Value
+	// loads is the store's count from before view was taken.
+	loads uint64
+	set   ReadSet
+	seen  map[[3]string]ast.Value
 	// listed says that a rule went through a whole collection.
 	listed bool
 }
 
 // Reader returns a reader of the graph as it is now. It is for one goroutine.
 func (s *Store) Reader(scope Scope) *Reader {
-	r := &Reader{store: s, set: ReadSet{scope: scope}, seen: map[[3]string]ast.Value{}}
+	r := &Reader{store: s, loads: s.loads.Load(), set: ReadSet{scope: scope}, seen: map[[3]string]ast.Value{}}
 	if s.replica == nil {
 		r.view = s.View()
 	} else {
@@ -99,19 +101,24 @@ func (r *Reader) Finish(ctx context.Context) (*ReadSet, error) {
 	return &set, nil
 }
 
-func (r *Reader) checkLoaded(ctx context.Context) (bool, error) {
-	absent, err := r.store.locate(ctx, r.view, r.view.missing)
-	if err != nil {
-		return false, err
-	}
-	if len(absent) > 0 {
-		return false, r.store.load(ctx, absent)
-	}
-	if !r.listed {
-		return true, nil
-	}
-	loaded, err := r.store.loadAll(ctx, Filter{Workspace: &r.set.scope.Workspace})
-	return !loaded, err
+func (r *Reader) checkLoaded(ctx context.Context) (complete bool, err error) {
+	s, view := r.store, &View{txn: r.view.txn}
+	err = s.mending(ctx, func() error {
+		absent, err := s.locate(ctx, view, r.view.missing)
+		if err == nil && r.listed {
+			var others []string
+			others, err = s.unseen(ctx, view, Filter{Workspace: &r.set.scope.Workspace})
+			absent = append(absent, others...)
+		}
+		if err != nil {
+			return err
+		}
+		err = s.load(ctx, absent)
+		// Without a load, what the view lacks is newer than it, and no reason to start again.
+		complete = len(absent) == 0 || s.loads.Load() == r.loads
+		return err
+	})
+	return complete, err
 }
 
 func (r *Reader) checkCurrent(ctx context.Context) (bool, error) {

@@ -23,8 +23,8 @@ const (
 	Deleted   Status = "deleted"
 )
 
-// MaxDepth is the deepest that a session may sit in its tree.
-const MaxDepth = 1000
+// maxDepth is the deepest that a session may sit in its tree.
+const maxDepth = 1000
 
 // ErrBadLink is the cause when a parent link is refused.
 var ErrBadLink = errors.New("parent")
@@ -56,15 +56,6 @@ type Session struct {
 
 	// Tree is set on roots.
 	Tree *Tree `json:"tree,omitzero"`
-}
-
-// Tree is what holds for a root and all below it.
-type Tree struct {
-	// Policy is the policy folder, or "" for the built-in defaults.
-	Policy  string    `json:"policy,omitempty"`
-	Expires time.Time `json:"expires"`
-	// Gated says that a hook has reported on the tree, so its tool calls can be refused.
-	Gated bool `json:"gated,omitzero"`
 }
 
 // Spawn is a call that asked for a child.
@@ -240,8 +231,8 @@ func (tx *Tx) Link(session, parent *Session) (*Session, error) {
 		deepest = max(deepest, descendant.Depth)
 		tx.Put(descendant)
 	}
-	if deepest > MaxDepth {
-		return nil, fmt.Errorf("%w: a tree may be %d sessions deep at most", ErrBadLink, MaxDepth)
+	if deepest > maxDepth {
+		return nil, fmt.Errorf("%w: a tree may be %d sessions deep at most", ErrBadLink, maxDepth)
 	}
 	return moved, nil
 }

@@ -22,8 +22,8 @@ type Store struct {
 	journal Journal
 	// replica is set when the journal is shared.
 	replica *replica
-	// index counts commits.
-	index atomic.Uint64
+	// index counts commits, and loads the trees read from the journal.
+	index, loads atomic.Uint64
 	// Writers of one tree take turns; writers of different trees wait for the journal together.
 	stripes [256]stripe
 	seed    maphash.Seed
@@ -211,8 +211,11 @@ func (s *Store) viewOfAll(ctx context.Context) (*View, error) {
 		return viewOfShared(ctx, s.journal)
 	}
 	err := s.mending(ctx, func() error {
-		_, err := s.loadAll(ctx, Filter{})
-		return err
+		roots, err := s.unseen(ctx, s.View(), Filter{})
+		if err != nil {
+			return err
+		}
+		return s.load(ctx, roots)
 	})
 	return s.View(), err
 }

@@ -1,10 +1,12 @@
 package state_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -24,7 +26,11 @@ func must(t *testing.T, err error) {
 }
 
 func newJournal(t *testing.T) state.Journal {
-	journal, err := sqlite.Open(filepath.Join(t.TempDir(), "journal.db"), slog.New(slog.DiscardHandler))
+	return journalAt(t, filepath.Join(t.TempDir(), "journal.db"))
+}
+
+func journalAt(t *testing.T, path string) *sqlite.Journal {
+	journal, err := sqlite.Open(path, slog.New(slog.DiscardHandler))
 	must(t, err)
 	t.Cleanup(func() { must(t, journal.Close()) })
 	return journal
@@ -175,5 +181,40 @@ func TestLinkMovesASubtreeAndRefusesCycles(t *testing.T) {
 	}
 	if got != "top:top:0 a:top:1 b:top:2 " {
 		t.Error(got)
+	}
+}
+
+// settle reads a path until the read is complete, as an evaluation does. It calls meanwhile before the first Finish.
+func settle(t *testing.T, store *state.Store, path string, meanwhile func()) string {
+	t.Helper()
+	for once := sync.OnceFunc(meanwhile); ; {
+		reader := store.Reader(state.Scope{Root: "a", Facts: state.Facts})
+		document, _ := reader.Read(strings.Split(path, "."))
+		once()
+		reads, err := reader.Finish(t.Context())
+		if must(t, err); reads != nil {
+			return fmt.Sprint(document)
+		}
+	}
+}
+
+func TestAListingHasTheTreesThatAnotherCallerLoadsMeanwhile(t *testing.T) {
+	onEachJournal(t, func(t *testing.T, journal state.Journal) {
+		storeWith(t, journal, addRoot("a"), addRoot("b"))
+		store := state.New(journal)
+		expect(t, settle(t, store, "children", func() { lookUp(t, store, "a", "b") }), `{"a": [], "b": []}`)
+	})
+}
+
+func TestDamageThatOnlyARuleComesUponIsMended(t *testing.T) {
+	for path, want := range map[string]string{"facts.b.k": "<nil>", "facts": `{"a": {}}`} {
+		file := filepath.Join(t.TempDir(), "journal.db")
+		must(t, storeWith(t, journalAt(t, file), addRoot("a"), addRoot("b"), setFact("b", "k", `"sound"`)).Close())
+		text, err := os.ReadFile(file)
+		must(t, err)
+		must(t, os.WriteFile(file, bytes.ReplaceAll(text, []byte("sound"), []byte("wrong")), 0o600))
+		journal := journalAt(t, file)
+		expect(t, settle(t, state.New(journal), path, func() {}), want)
+		expect(t, len(journal.Trouble()), 1)
 	}
 }

@@ -26,7 +26,7 @@ func (tx *Tx) Writes() bool {
 	return tx.writes
 }
 
-// memdb fails only on a table or index that the schema lacks, which is a bug here.
+// memdb fails only on an unknown table or index, an empty id, or deleting what is not there: all bugs here.
 func must(err error) {
 	if err != nil {
 		panic(err)
