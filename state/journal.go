@@ -35,7 +35,7 @@ type Journal interface {
 var (
 	// ErrConflict says that a basis was out of date, and that nothing was stored.
 	ErrConflict = errors.New("another replica wrote first")
-	// ErrUnavailable is the cause when the disk is full or failing, or a shared journal does not answer in time.
+	// ErrUnavailable is the cause when the disk is full or failing, or a shared journal refuses or does not answer in time.
 	ErrUnavailable = errors.New("the session journal is unavailable")
 )
 

@@ -253,10 +253,13 @@ func TestAStreamThatWouldNotDoIsRefused(t *testing.T) {
 	info, err := running.Info(t.Context(), options.Stream)
 	must(t, err)
 	for want, spoil := range map[string]func(*js.StreamConfig){
-		"it has format 99":         func(c *js.StreamConfig) { c.Metadata = map[string]string{"tmpolicy.format": "99"} },
-		"tmpolicy did not make it": func(c *js.StreamConfig) { c.Metadata = nil },
-		"allow_direct must be off": func(c *js.StreamConfig) { c.AllowDirect = true },
-		"neither max_age":          func(c *js.StreamConfig) { c.MaxAge = time.Hour },
+		"it has format 99":                      func(c *js.StreamConfig) { c.Metadata = map[string]string{"tmpolicy.format": "99"} },
+		"tmpolicy did not make it":              func(c *js.StreamConfig) { c.Metadata = nil },
+		"allow_direct must be off":              func(c *js.StreamConfig) { c.AllowDirect = true },
+		"max_age must be off":                   func(c *js.StreamConfig) { c.MaxAge = time.Hour },
+		"retention must be limits":              func(c *js.StreamConfig) { c.Retention = js.InterestPolicy },
+		"duplicate_window must be":              func(c *js.StreamConfig) { c.Duplicates = time.Second },
+		"subject_delete_marker_ttl must be off": func(c *js.StreamConfig) { c.SubjectDeleteMarkerTTL = time.Minute },
 	} {
 		config := info.Config
 		spoil(&config)

@@ -97,23 +97,26 @@ func (j *Journal) call(ctx context.Context, try func(context.Context) error) err
 		return *outage
 	}
 	err := persist(ctx, j.options.Timeout, tryTime, try)
-	if !isPassing(err) || ctx.Err() != nil {
+	switch {
+	case err == nil, ctx.Err() != nil, errors.Is(err, state.ErrConflict):
 		return err
+	case !isPassing(err): // such as a full account. The next call may be smaller, or a read.
+		return fmt.Errorf("%w: %w", state.ErrUnavailable, err)
 	}
 	cause := "NATS JetStream has no quorum, or is not answering"
-	if !j.conn.IsConnected() {
+	if !j.conn().IsConnected() {
 		cause = "no NATS server can be reached"
 	}
 	outage := fmt.Errorf("%w: %s", state.ErrUnavailable, cause)
 	if j.health.outage.CompareAndSwap(nil, &outage) {
-		j.options.Logger.Error("denying tool calls until the journal answers", "cause", cause, "error", err)
+		j.options.Logger.Error("denying tool calls until the journal answers", "cause", cause, "error", errors.Join(err, j.conn().LastError()))
 		go j.awaitRecovery()
 	}
 	return outage
 }
 
 func (j *Journal) awaitRecovery() {
-	for !j.conn.IsClosed() {
+	for j.life.Err() == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), j.options.Timeout/2)
 		err := j.beat(ctx)
 		cancel()
@@ -147,6 +150,7 @@ func persist(ctx context.Context, total, each time.Duration, try func(context.Co
 const (
 	codeNoPeers         js.ErrorCode = 10005
 	codeWrongSequence   js.ErrorCode = 10071
+	codeNotClustered    js.ErrorCode = 10074
 	codeDuplicateSoon   js.ErrorCode = 10158
 	codeSubjectBusy     js.ErrorCode = 10164
 	codeBatchIncomplete js.ErrorCode = 10176
@@ -178,7 +182,7 @@ func isPassing(err error) bool {
 	}
 	for _, passing := range []error{
 		errUnsettled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders,
-		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected,
+		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, nats.ErrDisconnected, nats.ErrConnectionClosed,
 	} {
 		if errors.Is(err, passing) {
 			return true

@@ -89,7 +89,7 @@ func (j *Journal) readBase(ctx context.Context, of head) (base, error) {
 
 func (j *Journal) last(ctx context.Context, subject string) (*js.RawStreamMsg, error) {
 	return j.get(ctx, func(ctx context.Context) (*js.RawStreamMsg, error) {
-		return j.stream.GetLastMsgForSubject(ctx, subject)
+		return j.stream().GetLastMsgForSubject(ctx, subject)
 	})
 }
 
@@ -128,14 +128,17 @@ func (j *Journal) Roots(ctx context.Context, filter state.Filter) ([]string, err
 		return err
 	}
 	for walked := 0; ; walked++ {
-		if walked == shortList {
-			if err := j.skim(ctx, subject, next, visit); err != nil {
+		if from := next; walked == shortList {
+			err := j.skim(ctx, subject, from, visit)
+			if next > from {
+				walked = 0 // a fetch gives up after a second, and the rest may be worth another consumer
+			} else if err != nil {
 				j.options.Logger.Warn("listing trees one by one, since a consumer failed", "error", err)
 			}
 		}
 		// The leader has the last word, since a consumer may sit on a server that lags.
 		message, err := j.get(ctx, func(ctx context.Context) (*js.RawStreamMsg, error) {
-			return j.stream.GetMsg(ctx, next, js.WithGetMsgSubject(subject))
+			return j.stream().GetMsg(ctx, next, js.WithGetMsgSubject(subject))
 		})
 		if err != nil || message.Sequence == 0 {
 			return slices.Compact(slices.Sorted(maps.Values(roots))), cmp.Or(err, quorum.wait())
@@ -150,7 +153,7 @@ func (j *Journal) Roots(ctx context.Context, filter state.Filter) ([]string, err
 func (j *Journal) skim(ctx context.Context, subject string, from uint64, visit func(string, []byte, uint64) error) error {
 	limited, cancel := context.WithTimeout(ctx, j.options.Timeout)
 	defer cancel()
-	consumer, err := j.stream.CreateConsumer(limited, js.ConsumerConfig{
+	consumer, err := j.stream().CreateConsumer(limited, js.ConsumerConfig{
 		FilterSubject: subject, DeliverPolicy: js.DeliverByStartSequencePolicy, OptStartSeq: from,
 		AckPolicy: js.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 5 * time.Second,
 	})
@@ -169,6 +172,9 @@ func (j *Journal) skim(ctx context.Context, subject string, from uint64, visit f
 				return err
 			}
 			more = place.NumPending > 0
+		}
+		if err := batch.Error(); err != nil {
+			return err
 		}
 	}
 	return err

@@ -144,7 +144,7 @@ func (c *commit) add(subject string, data []byte) *nats.Msg {
 
 // rollUp returns an entry's head, having written a new base if the changes since the old one would not fit.
 func (c *commit) rollUp(old base, entry *state.Entry) head {
-	room := int(min(maxPartBytes, c.conn.MaxPayload()-headerRoom))
+	room := int(min(maxPartBytes, c.conn().MaxPayload()-headerRoom))
 	next, changes := old, toWire(state.Diff(old.records, entry.Records))
 	switch {
 	case entry.Records == nil:
@@ -223,11 +223,11 @@ func (j *Journal) send(ctx context.Context, messages []*nats.Msg) (uint64, error
 		last.Header.Set("Nats-Batch-Commit", "1")
 	}
 	for _, message := range messages[:len(messages)-1] {
-		if err := j.conn.PublishMsg(message); err != nil {
+		if err := j.conn().PublishMsg(message); err != nil {
 			return 0, err
 		}
 	}
-	reply, err := j.conn.RequestMsgWithContext(ctx, last)
+	reply, err := j.conn().RequestMsgWithContext(ctx, last)
 	if err != nil {
 		return 0, err
 	}

@@ -23,11 +23,10 @@ import (
 
 const nodeVariable = "TMPOLICY_TEST_NATS_NODE"
 
-// What clients must present.
-const (
-	User     = "tmpolicy"
-	Password = "open-sesame"
-)
+// Password is what the clients of Start's cluster must present.
+const Password = "open-sesame"
+
+const user = "tmpolicy"
 
 // MaxPayload is far below the usual megabyte, so that tests reach it.
 const MaxPayload = 64 << 10
@@ -61,17 +60,23 @@ type Cluster struct {
 	// CPU is the processor time of the nodes that have ended.
 	CPU time.Duration
 
-	dir   string
-	nodes [3]*exec.Cmd
+	dir string
+	// access is how a client gets in.
+	access []nats.Option
+	nodes  [3]*exec.Cmd
 }
 
 // Start returns once every node takes connections. The cluster may still be electing its leader.
 func Start() (*Cluster, error) {
+	return start(fmt.Sprintf("authorization {user: %q, password: %q}", user, Password), nats.UserInfo(user, Password))
+}
+
+func start(security string, access ...nats.Option) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "tmpolicy-nats")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir}
+	c := &Cluster{dir: dir, access: access}
 	addresses, err := freeAddresses(6)
 	if err != nil {
 		return nil, err
@@ -79,10 +84,10 @@ func Start() (*Cluster, error) {
 	copy(c.Addresses[:], addresses)
 	for n := range c.nodes {
 		config := fmt.Sprintf(`server_name: "%d", listen: %q, max_payload: %d, log_file: %q
-authorization {user: %q, password: %q}
+%s
 jetstream {store_dir: %q, max_file_store: 1GB}
 cluster {name: test, listen: %q, no_advertise: true, routes: ["nats://%s"]}`,
-			n, addresses[n], MaxPayload, c.file(n, ".log"), User, Password, c.file(n, ""), addresses[3+n], strings.Join(addresses[3:], `", "nats://`))
+			n, addresses[n], MaxPayload, c.file(n, ".log"), security, c.file(n, ""), addresses[3+n], strings.Join(addresses[3:], `", "nats://`))
 		if err := errors.Join(os.WriteFile(c.file(n, ".conf"), []byte(config), 0o600), c.Restart(n)); err != nil {
 			c.Stop()
 			return nil, err
@@ -123,7 +128,7 @@ func (c *Cluster) Restart(node int) error {
 	}
 	c.nodes[node] = process
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		conn, err := nats.Connect(URL(c.Addresses[node]))
+		conn, err := nats.Connect(c.Addresses[node], c.access...)
 		if err == nil {
 			conn.Close()
 			return nil
@@ -154,7 +159,7 @@ func (c *Cluster) Stop() {
 
 // URL is that of some servers, with the password.
 func URL(addresses ...string) string {
-	prefix := "nats://" + User + ":" + Password + "@"
+	prefix := "nats://" + user + ":" + Password + "@"
 	return prefix + strings.Join(addresses, ","+prefix)
 }
 
@@ -165,7 +170,7 @@ func (c *Cluster) URL() string {
 
 // With calls use with a connection of its own.
 func (c *Cluster) With(use func(jetstream.JetStream) error) error {
-	conn, err := nats.Connect(c.URL())
+	conn, err := nats.Connect(strings.Join(c.Addresses[:], ","), c.access...)
 	if err != nil {
 		return err
 	}

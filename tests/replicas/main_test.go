@@ -89,12 +89,18 @@ type server struct {
 }
 
 func launch(t *testing.T, args ...string) *server {
+	command := exec.Command(filepath.Join(bin, "tmpolicy"), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	command.Env = []string{"TMPOLICY_TOKEN=" + token}
+	return start(t, command)
+}
+
+// start gives a command a home of its own.
+func start(t *testing.T, command *exec.Cmd) *server {
 	home := t.TempDir()
-	s := &server{t: t, logFile: filepath.Join(home, "test.log")}
-	s.Cmd = exec.Command(filepath.Join(bin, "tmpolicy"), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	s := &server{Cmd: command, t: t, logFile: filepath.Join(home, "test.log")}
 	log, err := os.Create(s.logFile)
 	must(t, err)
-	s.Env, s.Stderr = []string{"TMPOLICY_HOME=" + home, "TMPOLICY_TOKEN=" + token}, log
+	s.Env, s.Stderr = append(s.Env, "TMPOLICY_HOME="+home), log
 	must(t, s.Start())
 	must(t, log.Close())
 	t.Cleanup(func() {

@@ -1,8 +1,6 @@
 package replicas_test
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
@@ -14,19 +12,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-// certificate writes out the one that httptest has for 127.0.0.1.
-func certificate(t *testing.T) (certFile, keyFile string) {
-	donor := httptest.NewTLSServer(nil)
-	donor.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	must(t, err)
-	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
-	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	return certFile, keyFile
-}
+	"github.com/tmpolicy/tmpolicy/tests/natstest"
+)
 
 // laptop runs the programs as a developer would.
 type laptop struct {
@@ -65,7 +53,9 @@ func (l laptop) isRefused(cause string) {
 
 func TestHooksReachAServiceOverTLS(t *testing.T) {
 	t.Parallel()
-	cert, key := certificate(t)
+	name := filepath.Join(t.TempDir(), "tls")
+	must(t, natstest.WriteCertificate(name))
+	cert, key := name+".crt", name+".key"
 	policy := policyOf(t, `config: {roles: {"*": {permission: {webfetch: deny}}}}`, "")
 	service := launch(t, append(onNewStream(policy), "--tls-cert", cert, "--tls-key", key)...).await()
 	local := laptop{t, []string{"HOME=" + t.TempDir(), "TMPOLICY_HOME=" + t.TempDir(), "TMPOLICY_POLICY=" + policyOf(t, "config: {on_failure: open}", "")}}
