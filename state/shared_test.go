@@ -170,7 +170,7 @@ func TestAReplicaForgetsIdleTreesAndHistoryTakesNoRoom(t *testing.T) {
 type filter func(data []byte) (passed []byte, hangUp bool)
 
 // tamper returns the URL of a way to a node that goes through a filter, in both directions.
-func tamper(t *testing.T, through filter) string {
+func tamper(t *testing.T, address string, through filter) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -186,7 +186,7 @@ func tamper(t *testing.T, through filter) string {
 	}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if node, err := net.Dial("tcp", running.Addresses[0]); err == nil {
+			if node, err := net.Dial("tcp", address); err == nil {
 				go pass(client, node)
 				go pass(node, client)
 			}
@@ -200,7 +200,7 @@ func TestAMergeThatIsCutShortChangesNothing(t *testing.T) {
 	options := newStream(t)
 	other := storeWith(t, openStream(t, options), addRoot("top"), addRoot("a"), addChild("b", "a"))
 	var cut atomic.Bool
-	options.Timeout, options.URLs = 3*time.Second, tamper(t, func(data []byte) ([]byte, bool) {
+	options.Timeout, options.URLs = 3*time.Second, tamper(t, running.Addresses[0], func(data []byte) ([]byte, bool) {
 		sent, _, commits := bytes.Cut(data, []byte("Nats-Batch-Commit"))
 		cut.CompareAndSwap(false, commits)
 		return sent, commits
@@ -212,38 +212,38 @@ func TestAMergeThatIsCutShortChangesNothing(t *testing.T) {
 	expect(t, graphOf(t, other), "top/top top/a top/b")
 }
 
-// unacknowledged loses the acknowledgement of each write.
-type unacknowledged struct {
-	state.Journal
-	drop *atomic.Bool
-}
-
-func (u unacknowledged) Append(ctx context.Context, records []state.Record, basis []*state.Entry) ([]*state.Entry, error) {
-	u.drop.Store(true)
-	return u.Journal.Append(ctx, records, basis)
-}
-
 func TestAWriteWhoseAcknowledgementIsLostCountsOnce(t *testing.T) {
-	options, drop := newStream(t), &atomic.Bool{}
-	other := storeWith(t, openStream(t, options), addRoot("a"))
-	options.URLs = tamper(t, func(data []byte) ([]byte, bool) {
-		if bytes.Contains(data, []byte(`{"stream":`)) && drop.CompareAndSwap(true, false) {
-			return nil, true
+	options := newStream(t)
+	alone, err := natstest.StartAlone()
+	must(t, err)
+	t.Cleanup(alone.Stop)
+	for _, nodes := range []*natstest.Cluster{running, alone} {
+		options.URLs = nodes.URL()
+		other := storeWith(t, openStream(t, options), addRoot("a"))
+		var armed, sent atomic.Bool
+		options.URLs = tamper(t, nodes.Addresses[0], func(data []byte) ([]byte, bool) {
+			if bytes.Contains(data, []byte(js.MsgIDHeader+":")) && armed.CompareAndSwap(true, false) {
+				sent.Store(true)
+			}
+			if bytes.Contains(data, []byte(`{"stream":`)) && sent.CompareAndSwap(true, false) {
+				return nil, true
+			}
+			return data, false
+		})
+		store := state.New(openStream(t, options))
+		for _, c := range []struct {
+			change func(*state.Tx) error
+			want   string
+		}{
+			{increment("a"), "a/a{n=1} -"},
+			{all(increment("a"), ifFree("b", addChild("b", "a"))), "a/a{n=2} a/b"}, // which takes a batch
+		} {
+			armed.Store(true)
+			must(t, store.Update(t.Context(), c.change))
+			expect(t, armed.Load() || sent.Load(), false)
+			expect(t, lookUp(t, store, "a", "b"), c.want)
+			expect(t, lookUp(t, other, "a", "b"), c.want)
 		}
-		return data, false
-	})
-	store := state.New(unacknowledged{openStream(t, options), drop})
-	for _, c := range []struct {
-		change func(*state.Tx) error
-		want   string
-	}{
-		{increment("a"), "a/a{n=1} -"},
-		{all(increment("a"), ifFree("b", addChild("b", "a"))), "a/a{n=2} a/b"}, // which takes a batch
-	} {
-		must(t, store.Update(t.Context(), c.change))
-		expect(t, drop.Load(), false)
-		expect(t, lookUp(t, store, "a", "b"), c.want)
-		expect(t, lookUp(t, other, "a", "b"), c.want)
 	}
 }
 

@@ -79,7 +79,7 @@ func (j *Journal) quorum(ctx context.Context) *proof {
 }
 
 func (j *Journal) beat(ctx context.Context) error {
-	_, err := j.send(ctx, []*nats.Msg{{Subject: j.subject("beat")}})
+	_, err := j.send(ctx, []*nats.Msg{{Subject: j.subject("beat")}}, false)
 	return err
 }
 

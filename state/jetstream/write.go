@@ -188,7 +188,8 @@ func (j *Journal) listingOf(entry *state.Entry) (subject string, _ listing) {
 }
 
 // publish returns the sequence of the last message, or 0 if an earlier try has stored them.
-// Every try has the same message id, which the server checks before any expected sequence.
+// Every try has the same message id. A lone server checks that before an expected sequence only in
+// a batch, so a message that is sent again goes as one: otherwise it would conflict with itself.
 func (c *commit) publish(ctx context.Context) (last uint64, err error) {
 	if len(c.messages) > maxMessages {
 		return 0, fmt.Errorf("one change may move or delete about %d sessions at most", maxMessages)
@@ -197,7 +198,7 @@ func (c *commit) publish(ctx context.Context) (last uint64, err error) {
 	tries := 0
 	err = c.call(ctx, func(ctx context.Context) error {
 		tries++
-		last, err = c.send(ctx, c.messages)
+		last, err = c.send(ctx, c.messages, len(c.messages) > 1 || tries > 1)
 		switch code := codeOf(err); {
 		case code == codeBatchDuplicate:
 			return nil
@@ -212,9 +213,9 @@ func (c *commit) publish(ctx context.Context) (last uint64, err error) {
 }
 
 // send publishes messages atomically, in one round trip. It returns the last one's sequence, or 0 for a duplicate.
-func (j *Journal) send(ctx context.Context, messages []*nats.Msg) (uint64, error) {
+func (j *Journal) send(ctx context.Context, messages []*nats.Msg, asBatch bool) (uint64, error) {
 	sent, last := time.Now(), messages[len(messages)-1]
-	if len(messages) > 1 {
+	if asBatch {
 		batch := rand.Text()
 		for i, message := range messages {
 			message.Header.Set("Nats-Batch-Id", batch)

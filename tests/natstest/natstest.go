@@ -26,7 +26,10 @@ const nodeVariable = "TMPOLICY_TEST_NATS_NODE"
 // Password is what the clients of Start's cluster must present.
 const Password = "open-sesame"
 
-const user = "tmpolicy"
+const (
+	user         = "tmpolicy"
+	passwordOnly = `authorization {user: "` + user + `", password: "` + Password + `"}`
+)
 
 // MaxPayload is far below the usual megabyte, so that tests reach it.
 const MaxPayload = 64 << 10
@@ -53,41 +56,49 @@ func init() {
 	os.Exit(0)
 }
 
-// Cluster is three nodes.
+// Cluster is some nodes.
 type Cluster struct {
 	// Addresses are where the nodes take clients.
-	Addresses [3]string
+	Addresses []string
 	// CPU is the processor time of the nodes that have ended.
 	CPU time.Duration
 
 	dir string
 	// access is how a client gets in.
 	access []nats.Option
-	nodes  [3]*exec.Cmd
+	nodes  []*exec.Cmd
 }
 
 // Start returns once every node takes connections. The cluster may still be electing its leader.
 func Start() (*Cluster, error) {
-	return start(fmt.Sprintf("authorization {user: %q, password: %q}", user, Password), nats.UserInfo(user, Password))
+	return start(3, passwordOnly, nats.UserInfo(user, Password))
 }
 
-func start(security string, access ...nats.Option) (*Cluster, error) {
+// StartAlone starts one node that is in no cluster. NATS handles its writes with other code.
+func StartAlone() (*Cluster, error) {
+	return start(1, passwordOnly, nats.UserInfo(user, Password))
+}
+
+func start(size int, security string, access ...nats.Option) (*Cluster, error) {
 	dir, err := os.MkdirTemp("", "tmpolicy-nats")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, access: access}
-	addresses, err := freeAddresses(6)
+	c := &Cluster{dir: dir, access: access, nodes: make([]*exec.Cmd, size)}
+	addresses, err := freeAddresses(2 * size)
 	if err != nil {
 		return nil, err
 	}
-	copy(c.Addresses[:], addresses)
-	for n := range c.nodes {
+	c.Addresses = addresses[:size]
+	routes := addresses[size:]
+	for n := range size {
 		config := fmt.Sprintf(`server_name: "%d", listen: %q, max_payload: %d, log_file: %q
-%s
 jetstream {store_dir: %q, max_file_store: 1GB}
-cluster {name: test, listen: %q, no_advertise: true, routes: ["nats://%s"]}`,
-			n, addresses[n], MaxPayload, c.file(n, ".log"), security, c.file(n, ""), addresses[3+n], strings.Join(addresses[3:], `", "nats://`))
+%s
+`, n, addresses[n], MaxPayload, c.file(n, ".log"), c.file(n, ""), security)
+		if size > 1 {
+			config += fmt.Sprintf(`cluster {name: test, listen: %q, no_advertise: true, routes: ["nats://%s"]}`, routes[n], strings.Join(routes, `", "nats://`))
+		}
 		if err := errors.Join(os.WriteFile(c.file(n, ".conf"), []byte(config), 0o600), c.Restart(n)); err != nil {
 			c.Stop()
 			return nil, err
@@ -165,12 +176,12 @@ func URL(addresses ...string) string {
 
 // URL is that of all the nodes.
 func (c *Cluster) URL() string {
-	return URL(c.Addresses[:]...)
+	return URL(c.Addresses...)
 }
 
 // With calls use with a connection of its own.
 func (c *Cluster) With(use func(jetstream.JetStream) error) error {
-	conn, err := nats.Connect(strings.Join(c.Addresses[:], ","), c.access...)
+	conn, err := nats.Connect(strings.Join(c.Addresses, ","), c.access...)
 	if err != nil {
 		return err
 	}

@@ -64,5 +64,5 @@ operator: %q, system_account: %q, resolver: MEMORY, resolver_preload: {%[5]q: %q
 	if err := errors.Join(failure, err, os.WriteFile(creds, text, 0o600), WriteCertificate(server), WriteCertificate(client)); err != nil {
 		return nil, err
 	}
-	return start(security, nats.UserCredentials(creds), nats.RootCAs(server+".crt"), nats.ClientCert(client+".crt", client+".key"))
+	return start(3, security, nats.UserCredentials(creds), nats.RootCAs(server+".crt"), nats.ClientCert(client+".crt", client+".key"))
 }
