@@ -2,7 +2,6 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -53,22 +52,12 @@ func loadData(source Source) (ast.Object, Problems) {
 
 func parseData(name, text string) (dataFile, error) {
 	file := dataFile{name: name}
-	documents, err := yamlfile.Parse(asYAML(text))
-	if err != nil {
+	var err error
+	if file.tree, err = yamlfile.ParseOne(asYAML(text)); err != nil {
 		return file, err
-	} else if len(documents) == 0 {
+	} else if file.tree == nil {
 		// Taken as "no rules", a file caught half-saved would lift every restriction.
 		return file, errors.New("line 1: the file is empty; for an empty config write `config: {}`")
-	}
-	// OPA would drop the first of two equal keys, and any second document, without a word.
-	file.tree = documents[0]
-	if err := file.tree.Decode(new(any)); err != nil {
-		return file, err
-	}
-	for _, next := range documents[1:] {
-		if next.Content[0].Tag != "!!null" {
-			return file, fmt.Errorf("line %d: a second YAML document would be ignored; merge it into the first", next.Line)
-		}
 	}
 
 	var value any

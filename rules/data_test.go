@@ -16,6 +16,9 @@ func TestDataThatWouldBeMisreadIsRefused(t *testing.T) {
 		"config:\n\tlimits: {}":                            "2: a tab indents this line",
 		"config:\n  roles:\n    caf\xe9: {}":               "3: this is not UTF-8",
 		"config:\n  split: {enabled: Off}":                 `2: config.split.enabled: must be one of true, false, on, off, yes, no, 1, 0; did you mean "off"?`,
+		"```yaml\nconfig: {}\n```":                         "1: this is a Markdown fence",
+		"config:\n  roles:\n    *: {}":                     "3: YAML takes a key that starts with * for an alias",
+		"config:\n  a: b\n  read: {*.env: deny}":           "3: YAML takes a key that starts with * for an alias",
 		"config: &a\n  roles: *a":                          "2: this nests deeper than 64 levels",
 		`{"config": {},` + "\n" + `"\u0063onfig": {}}`:     `2: mapping key "config" already defined at line 1`,
 	} {

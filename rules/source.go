@@ -59,6 +59,8 @@ func ReadFiles(dir string, wanted func(name string) bool) (Source, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case home.MeantName(name) != "":
+			err = fmt.Errorf("rename this to %s, or move it away", home.MeantName(name))
 		case !entry.IsDir() && wanted(name):
 			source.Files[name], err = readText(root, name, room)
 			room -= int64(len(source.Files[name]))

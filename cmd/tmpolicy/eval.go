@@ -72,6 +72,9 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 	account := &replay.Account{Out: out, Palette: terminal.PaletteFor(cmd.OutOrStdout())}
 	isAccount, anyBad := !c.asJSON && !c.showInput, false
 	err = events.Run(cmd.Context(), input, func(step replay.Step) error {
+		for _, notice := range step.Notices {
+			cmd.PrintErrf("tmpolicy: %sline %d: %s\n", terminal.Safe(name), step.Line, notice)
+		}
 		switch {
 		case step.Err != nil:
 			anyBad = true

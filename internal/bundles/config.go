@@ -31,6 +31,8 @@ func expand(config []byte) []byte {
 func (f *Feed) register() error {
 	config, services := f.manager.GetConfig(), f.manager.Services()
 	switch {
+	case len(config.Warnings) > 0: // a misspelt `bundles` would leave no policy, and `keys` no check of signatures
+		return errors.New(strings.Join(config.Warnings, "; "))
 	case config.Discovery != nil:
 		return errors.New("discovery: not supported; name the bundle under `bundles`")
 	case len(config.Plugins) > 0:

@@ -16,6 +16,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/plugins/logs"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
+	"github.com/tmpolicy/tmpolicy/internal/textfile"
+	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -63,16 +65,17 @@ func Start(options Options) (*Feed, error) {
 	f := &Feed{options: options, attempted: make(chan struct{})}
 	f.markAttempted = sync.OnceFunc(func() { close(f.attempted) })
 	logger := logging.NewLoggerFromSlogHandler(options.Logger.Handler(), logging.Info)
-	var err error
-	f.manager, err = plugins.New(expand(options.Config), uuid.NewString(), feedStore{inmem.New(), f}, plugins.Logger(logger))
+	text := expand(textfile.Decode(options.Config))
+	_, err := yamlfile.ParseOne(string(text))
+	if err != nil {
+		return nil, err
+	}
+	f.manager, err = plugins.New(text, uuid.NewString(), feedStore{inmem.New(), f}, plugins.Logger(logger))
 	if err != nil {
 		return nil, err
 	}
 	if config := f.manager.Config; config.PersistenceDirectory == nil { //nolint:staticcheck // GetConfig returns a copy
 		config.PersistenceDirectory = &options.Dir
-	}
-	for _, warning := range f.manager.GetConfig().Warnings {
-		options.Logger.Warn(warning)
 	}
 	if err := f.register(); err != nil {
 		return nil, err

@@ -32,7 +32,9 @@ type Options struct {
 type Step struct {
 	Line   int
 	Traces []*engine.Trace
-	Err    error
+	// Notices are about what may be a slip.
+	Notices []string
+	Err     error
 }
 
 // Decision sums up the step's decisions.
@@ -54,6 +56,7 @@ type Replay struct {
 
 	options Options
 	traces  []*engine.Trace
+	met     map[agentUnder]bool
 }
 
 // New returns a replay, or the error of a policy that does not load.
@@ -63,7 +66,7 @@ func New(options Options) (r *Replay, err error) {
 			return nil, err
 		}
 	}
-	r = &Replay{options: options}
+	r = &Replay{options: options, met: map[agentUnder]bool{}}
 	options.Engine.OnDecision = func(trace *engine.Trace) { r.traces = append(r.traces, trace) }
 	if r.Engine, err = engine.New(options.Engine); err != nil {
 		return nil, err
@@ -91,7 +94,7 @@ func (r *Replay) Run(ctx context.Context, input io.Reader, each func(Step) error
 		for _, entry := range entries {
 			r.traces = nil
 			err := r.decide(ctx, entry.text)
-			if err := each(Step{entry.line, r.traces, err}); err != nil {
+			if err := each(Step{entry.line, r.traces, r.nearMisses(ctx), err}); err != nil {
 				return err
 			}
 		}

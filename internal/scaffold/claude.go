@@ -11,12 +11,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 var (
 	frontMatter = regexp.MustCompile(`(?s)\A---[ \t]*\n(.*?\n)---[ \t]*(\n|\z)`)
 	topKey      = regexp.MustCompile(`^([^\s#:-][^:]*):`)
+	aboutTools  = regexp.MustCompile(`(?i)tools?$|^permissions?$`)
 	// A tool's name, with what it is narrowed to: Read, Agent(worker, tester), Bash(git diff:*).
 	toolEntry = regexp.MustCompile(`([^\s,()]+)(?:\(([^)]*)\))?`)
 )
@@ -58,7 +60,11 @@ func (im *importer) readClaudeAgents(dir string) error {
 			return nil
 		}
 		var agent claudeAgent
-		if err := yaml.Unmarshal([]byte(toolFields(header[1])), &agent); err != nil {
+		fields, unread := toolFields(header[1])
+		for _, key := range unread {
+			im.caveat("%q has %q, which is left out; only tools and disallowedTools are read", file, key)
+		}
+		if err := yamlfile.Unmarshal([]byte(fields), &agent); err != nil {
 			return rules.YAMLProblem(file, err)
 		}
 		found = true
@@ -73,18 +79,22 @@ func (im *importer) readClaudeAgents(dir string) error {
 }
 
 // toolFields blanks the other fields, since descriptions are often prose and no YAML. Lines keep their numbers.
-func toolFields(header string) string {
+// It names those of them that seem to be about tools too.
+func toolFields(header string) (kept string, unread []string) {
 	kept, wanted := "\n", false
 	for line := range strings.Lines(header) {
 		if key := topKey.FindStringSubmatch(line); key != nil {
-			wanted = slices.Contains([]string{"name", "tools", "disallowedTools"}, strings.Trim(key[1], `"' `))
+			name := strings.Trim(key[1], `"' `)
+			if wanted = slices.Contains([]string{"name", "tools", "disallowedTools"}, name); !wanted && aboutTools.MatchString(name) {
+				unread = append(unread, name)
+			}
 		}
 		if !wanted {
 			line = "\n"
 		}
 		kept += strings.Replace(line, "tools: *\n", "tools: '*'\n", 1)
 	}
-	return kept
+	return kept, unread
 }
 
 func (a claudeAgent) grants() (grants []grant) {

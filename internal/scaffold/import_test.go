@@ -57,6 +57,12 @@ func TestImport(t *testing.T) {
       permission:
         edit: deny
 `},
+		"fields that are not read": {"x.md", "---\ndisallowed-tools: Edit\npermission:\n  edit: deny\npermissionMode: plan\n---\n", `
+    # Check: "x.md" has "disallowed-tools", which is left out; only tools and disallowedTools are read
+    # Check: "x.md" has "permission", which is left out; only tools and disallowedTools are read
+    "*": {}
+    x: {}
+`},
 		"an allow-list": {"x.md", "---\r\nname: fixer\r\ndescription: Use when: it breaks\r\ntools: Edit, Agent(a, b), Bash(git diff:*), mcp__github\r\n---\r\n", `
     "*": {}
     fixer:

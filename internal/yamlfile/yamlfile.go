@@ -45,10 +45,26 @@ func Parse(text string) (documents []*yaml.Node, err error) {
 	}
 }
 
+// ParseOne returns a file's only document. It refuses what OPA would drop without a word: the
+// first of two equal keys, and any second document. For an empty file it returns nil.
+func ParseOne(text string) (*yaml.Node, error) {
+	documents, err := Parse(text)
+	if len(documents) == 0 {
+		return nil, err
+	}
+	for _, next := range documents[1:] {
+		if next.Content[0].Tag != "!!null" {
+			return nil, fmt.Errorf("line %d: a second YAML document would be ignored; merge it into the first", next.Line)
+		}
+	}
+	return documents[0], documents[0].Decode(new(any))
+}
+
 // The hook client links this package, and would pay for compiling these on every call.
 var (
 	errorLine   = lazily(`^yaml: line (\d+): `)
 	leadingZero = lazily(`^[-+]?0[0-9_]+$`)
+	bareStar    = lazily(`(^|[{,])\s*\*[^\s:]*:`)
 	notFinite   = lazily(`^[-+]?\.(?i:inf|nan)$`)
 )
 
@@ -56,7 +72,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// withCause names the characters that cannot be seen, of which the parser's own words give no idea.
+// withCause names the common slips, of which the parser's own words give no idea.
 func withCause(text string, err error) error {
 	blamed := 1
 	if match := errorLine().FindStringSubmatch(err.Error()); match != nil {
@@ -73,6 +89,10 @@ func withCause(text string, err error) error {
 			return fmt.Errorf("line %d: a tab indents this line; YAML needs spaces", number)
 		case isNear && strings.Contains(line, ":\u00a0"):
 			return fmt.Errorf("line %d: a no-break space follows the colon; type a plain one", number)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d: this is a Markdown fence; keep only what is inside it", number)
+		case isNear && bareStar().MatchString(line):
+			return fmt.Errorf(`line %d: YAML takes a key that starts with * for an alias; quote it, as in "*"`, number)
 		}
 	}
 	return err
@@ -111,11 +131,11 @@ func (s *extent) add(node *yaml.Node, depth int) error {
 	return nil
 }
 
-// Unmarshal is yaml.Unmarshal, with the checks of Parse.
+// Unmarshal is yaml.Unmarshal, with the checks of ParseOne.
 func Unmarshal(text []byte, into any) error {
-	documents, err := Parse(string(text))
-	if len(documents) == 0 {
+	document, err := ParseOne(string(text))
+	if document == nil || err != nil {
 		return err
 	}
-	return documents[0].Decode(into)
+	return document.Decode(into)
 }

@@ -36,10 +36,15 @@ func TestTheSystemsPolicyFromArrivalToRemoval(t *testing.T) {
 
 func TestABrokenPolicyWithNoGoodOneDenies(t *testing.T) {
 	for cause, content := range map[string]files{
-		"data.yaml:1":              {"data.yaml": "config: ["},
-		"opa.yaml: discovery: not": {"opa.yaml": "discovery: {name: x}"},
-		"a policy is one bundle":   {"opa.yaml": "bundles: {a: {resource: 'file:///a'}, b: {resource: 'file:///b'}}"},
-		"it has none of":           {"opa.yaml": "bundels: {}"},
+		"data.yaml:1":               {"data.yaml": "config: ["},
+		"opa.yaml: discovery: not":  {"opa.yaml": "discovery: {name: x}"},
+		"a policy is one bundle":    {"opa.yaml": "bundles: {a: {resource: 'file:///a'}, b: {resource: 'file:///b'}}"},
+		"it has none of":            {"opa.yaml": "labels: {}"},
+		`option "bundels"`:          {"opa.yaml": "status: {console: true}\nbundels: {}"},
+		"already defined at line 1": {"opa.yaml": "keys: {}\nstatus: {console: true}\nkeys: {}"},
+		"a second YAML document":    {"opa.yaml": "status: {console: true}\n---\nbundles: {}"},
+		"rename this to opa.yaml":   {"opa.yml": "bundles: {}"},
+		"rename this to data.yaml":  {"data.yaml.txt": "config: {}"},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			m := newMachine(t)

@@ -86,7 +86,7 @@ func (s Site) HoldsPolicy() (found bool) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case err != nil, name != home.OPAConfigName && (isData(name) || path.Ext(name) == ".rego"):
+		case err != nil, home.MeantName(name) != "", name != home.OPAConfigName && (isData(name) || path.Ext(name) == ".rego"):
 			found = true
 			return fs.SkipAll
 		}

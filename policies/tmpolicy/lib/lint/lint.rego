@@ -49,8 +49,33 @@ findings contains _error(array.concat(list, [j, "id"]), sprintf("%q is used twic
 }
 
 findings contains _error(at, "no tool has such a name", `a key is one tool or glob, as in shell: {"rm *": ask}`) if {
-	some [at, key, _] in _entries
-	regex.match(`^$|[\s(),]`, key)
+	some [at, key] in _tool_names
+	_is_no_tool(key)
+}
+
+findings contains _error(["roles", name], "no agent has such a name", `a role is for one agent, or is "*" for all`) if {
+	some name, _ in settings.config.roles
+	_is_no_name(text.normalize(name))
+}
+
+findings contains _warning(["roles", name], "this fits only an agent whose name has the same punctuation", "") if {
+	some name, _ in settings.config.roles
+	text.normalize(name) != "*"
+	not _is_no_name(text.normalize(name))
+	regex.match(`^[.:!@'"]|[.:!'"]$|\p{Cf}`, text.normalize(name))
+}
+
+findings contains _error(array.concat(at, [pattern]), _stray_in_pattern, "retype it") if {
+	some [at, _, patterns] in _entries
+	some pattern, _ in patterns
+	regex.match(`^[\s\p{Pi}\p{Pf}]|[\x{A0}\x{200B}]`, pattern)
+}
+
+findings contains _warning(array.concat(at, [pattern]), "the colon is matched as it stands", _colon_fix) if {
+	some [at, key, patterns] in _entries
+	tools.canonical(key) == "shell"
+	some pattern, _ in patterns
+	endswith(pattern, ":*")
 }
 
 findings contains _error(at, "an empty pattern matches no argument", `write "*" for any`) if {
@@ -67,21 +92,33 @@ findings contains {
 } if {
 	some [at, key] in _tool_names
 	not text.is_pattern(key)
+	not _is_no_tool(key)
 	not tools.canonical(key) in _well_known
 }
 
-findings contains {
-	"level": "warning",
-	"at": at,
-	"message": sprintf("this deny does not apply to %s, which always_offered lists", [name]),
-	"fix": "take it off that list",
-} if {
+findings contains _warning(at, message, "take it off that list") if {
 	some name in settings.config.always_offered
 	some [at, key, "deny"] in _entries
 	_names(key, name)
+	message := sprintf("this deny does not apply to %s, which always_offered lists", [name])
 }
 
 _error(at, message, fix) := {"level": "error", "at": at, "message": message, "fix": fix}
+
+_warning(at, message, fix) := {"level": "warning", "at": at, "message": message, "fix": fix}
+
+_stray_in_pattern := "a curly quote or a stray space would be matched as it stands"
+
+_colon_fix := `end with " *" for any arguments, or with ":?*" if the colon is meant`
+
+# A list, a call, a regular expression, or a name with punctuation from the text around it.
+_is_no_tool(key) if regex.match(`^$|[\s\pZ\p{Cf}(),;|"'\p{Pi}\p{Pf}\x{FF01}-\x{FF5E}]|\.$|_\.\*$`, key)
+
+# A list, a glob, or a name in quotes that YAML did not take for quotes.
+_is_no_name(name) if {
+	name != "*"
+	regex.match(`^$|[,;|*?]|^[\p{Pi}\p{Pf}„]`, name)
+}
 
 _roles contains text.normalize(name) if some name, _ in settings.config.roles
 

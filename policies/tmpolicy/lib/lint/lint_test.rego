@@ -38,6 +38,34 @@ test_keys_that_match_nothing if {
 	}
 }
 
+test_tool_names_with_stray_characters if {
+	every key in ["edit.", "edit;", "edit|write", "“mcp__github__*”", "edit\u00a0", "ｅｄｉｔ", "mcp__github__.*"] {
+		found({"roles": {"a": {"permission": {key: "deny"}}}}) == {["error", ["roles", "a", "permission", key]]}
+	}
+	found({"always_offered": ["read grep"]}) == {["error", ["always_offered", 0]]}
+	found({"roles": {"a": {"permission": {"functions.*": "deny", "wiki-検索": "deny"}}}}) == {["hunch", [
+		"roles", "a",
+		"permission", "wiki-検索",
+	]]}
+}
+
+test_role_names_that_fit_no_agent if {
+	every name in ["", "reviewer,", "reviewer, tester", "review*", "“reviewer”", "“*”"] {
+		found({"roles": {name: {}}}) == {["error", ["roles", name]]}
+	}
+	every name in ["reviewer.", "@reviewer", "review\u200ber"] {
+		found({"roles": {name: {}}}) == {["warning", ["roles", name]]}
+	}
+	found({"roles": {" * ": {}, "Planner (deep)": {}, "plugin:reviewer": {}, "devil’s advocate": {}}}) == set()
+}
+
+test_patterns_that_were_pasted if {
+	every pattern, level in {"“rm *”": "error", "rm\u00a0*": "error", " rm *": "error", "rm:*": "warning"} {
+		config := {"roles": {"a": {"permission": {"Bash": {pattern: "deny"}}}}}
+		found(config) == {[level, ["roles", "a", "permission", "Bash", pattern]]}
+	}
+}
+
 test_denies_that_always_offered_overrides if {
 	permission := {"View": "deny", "edit": "deny", "grep": {"secret": "deny"}}
 	found({"roles": {"a": {"permission": permission}}, "always_offered": ["read", "write", "grep"]}) == {

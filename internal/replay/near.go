@@ -1,0 +1,41 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/rules"
+)
+
+type agentUnder struct {
+	agent  string
+	policy *rules.Policy
+}
+
+// nearMisses tells, once for each, of the agents that only punctuation keeps from a role.
+// The rules do not look past it, since to a host those are different agents.
+func (r *Replay) nearMisses(ctx context.Context) (notices []string) {
+	for _, trace := range r.traces {
+		for _, layer := range []*engine.LayerTrace{trace.Org, trace.Project} {
+			bare := lettersOf(trace.Agent)
+			if layer == nil || layer.Policy == nil || bare == "" || r.met[agentUnder{trace.Agent, layer.Policy}] {
+				continue
+			}
+			r.met[agentUnder{trace.Agent, layer.Policy}] = true
+			cast, _ := layer.Policy.Cast(ctx, nil) // without roles there is only nothing to tell
+			near := slices.DeleteFunc(cast.Roles, func(role string) bool { return lettersOf(role) != bare })
+			if len(near) > 0 && !slices.ContainsFunc(near, func(role string) bool { return engine.RoleOf(role) == engine.RoleOf(trace.Agent) }) {
+				notices = append(notices, fmt.Sprintf("the role %q does not apply to the agent %q; their names must be the same", near[0], trace.Agent))
+			}
+		}
+	}
+	return notices
+}
+
+func lettersOf(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) }), "")
+}
