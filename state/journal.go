@@ -56,12 +56,16 @@ type Entry struct {
 type Filter struct {
 	Workspace     *string
 	ExpiresBefore time.Time
+	// Brief goes with no other field. It picks the trees in which a session has it among its LiveBriefs.
+	Brief string
 }
 
 // The kinds of Record, besides the names of the tables.
 const (
 	SessionRecord = "session"
-	AliasRecord   = "alias"
+	aliasRecord   = "alias"
+	// A BriefRecord has one of a session's LiveBriefs as its key, for Filter.
+	BriefRecord = "brief"
 )
 
 // Record is one stored value. A later one with the same Session, Kind and Key replaces it.
@@ -85,7 +89,7 @@ func (r Record) Identity() RecordKey {
 
 // Names reports whether the record gives its tree an id, which is then its Session.
 func (r Record) Names() bool {
-	return r.Kind == SessionRecord || r.Kind == AliasRecord
+	return r.Kind == SessionRecord || r.Kind == aliasRecord
 }
 
 // Diff returns the records that turn one set into another, the deletions first.
@@ -111,8 +115,11 @@ func Diff(before, after []Record) []Record {
 func recordsOf(tx *Tx, changes memdb.Changes) ([]Record, error) {
 	var deletions, puts []Record
 	for _, change := range changes {
-		if old, ok := change.Before.(*Session); ok && old.Alias() != "" && (change.Deleted() || change.After.(*Session).Alias() != old.Alias()) {
-			deletions = append(deletions, Record{Session: old.Alias(), Kind: AliasRecord, Root: old.Root})
+		kept := lookupsOf(change.After)
+		for _, old := range lookupsOf(change.Before) {
+			if old.Value = nil; !slices.ContainsFunc(kept, func(r Record) bool { return r.Identity() == old.Identity() }) {
+				deletions = append(deletions, old)
+			}
 		}
 		object := change.After
 		if change.Deleted() {
@@ -127,12 +134,24 @@ func recordsOf(tx *Tx, changes memdb.Changes) ([]Record, error) {
 		if record.Value, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true)); err != nil {
 			return nil, err
 		}
-		puts = append(puts, record)
-		if session, ok := object.(*Session); ok && session.Alias() != "" {
-			puts = append(puts, Record{Session: session.Alias(), Kind: AliasRecord, Root: session.Root, Value: []byte("{}")})
-		}
+		puts = append(append(puts, record), kept...)
 	}
 	return append(deletions, puts...), nil
+}
+
+// lookupsOf returns the records by which a journal finds a session's tree. They say nothing that the session does not.
+func lookupsOf(object any) (records []Record) {
+	session, ok := object.(*Session)
+	if !ok {
+		return nil
+	}
+	if alias := session.Alias(); alias != "" {
+		records = append(records, Record{Session: alias, Kind: aliasRecord, Root: session.Root, Value: []byte("{}")})
+	}
+	for _, brief := range session.LiveBriefs() {
+		records = append(records, Record{Session: session.ID, Kind: BriefRecord, Key: brief, Root: session.Root, Value: []byte("{}")})
+	}
+	return records
 }
 
 func describe(tx *Tx, object any) (record Record, value any) {
@@ -151,7 +170,7 @@ func describe(tx *Tx, object any) (record Record, value any) {
 	return record, session
 }
 
-// changeOf is what a record, other than an alias, does to memory.
+// changeOf is what a record, other than a lookup, does to memory.
 func changeOf(record Record) (change memdb.Change, err error) {
 	decode, isRow := rowDecoders[record.Kind]
 	switch {
@@ -178,8 +197,8 @@ func changeOf(record Record) (change memdb.Change, err error) {
 func changesOf(records []Record) (memdb.Changes, error) {
 	changes := make(memdb.Changes, 0, len(records))
 	for _, record := range records {
-		if record.Kind == AliasRecord {
-			continue // memory has an index for those
+		if record.Kind == aliasRecord || record.Kind == BriefRecord {
+			continue
 		}
 		change, err := changeOf(record)
 		if err != nil {
@@ -208,16 +227,30 @@ func (s *Store) locate(ctx context.Context, loaded *View, ids []string) (roots [
 	return roots, ctx.Err()
 }
 
+// Roots lists the stored trees that pass a filter. A store with no journal lists all its trees.
+func (s *Store) Roots(ctx context.Context, filter Filter) (roots []string, err error) {
+	if s.journal == nil {
+		for _, root := range s.View().roots() {
+			roots = append(roots, root.ID)
+		}
+		return roots, nil
+	}
+	if err := s.mending(ctx, func() (err error) {
+		roots, err = s.journal.Roots(ctx, filter)
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("reading the journal: %w", err)
+	}
+	return roots, nil
+}
+
 // unseen returns the roots of the stored trees that pass a filter, and that a view lacks.
 func (s *Store) unseen(ctx context.Context, view *View, filter Filter) ([]string, error) {
 	if s.journal == nil {
 		return nil, nil
 	}
-	roots, err := s.journal.Roots(ctx, filter)
-	if err != nil {
-		return nil, fmt.Errorf("reading the journal: %w", err)
-	}
-	return slices.DeleteFunc(roots, func(root string) bool { return view.first(sessionTable, byID, root) != nil }), nil
+	roots, err := s.Roots(ctx, filter)
+	return slices.DeleteFunc(roots, func(root string) bool { return view.first(sessionTable, byID, root) != nil }), err
 }
 
 func (s *Store) load(ctx context.Context, roots []string) error {

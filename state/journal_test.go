@@ -230,6 +230,37 @@ func TestJournalListsRootsByWorkspaceAndExpiry(t *testing.T) {
 	})
 }
 
+func TestJournalListsTheTreesThatRunABrief(t *testing.T) {
+	onEachJournal(t, func(t *testing.T, journal state.Journal) {
+		store := storeWith(t, journal, addRoot("a"), addRoot("b"), addChild("a1", "a"), addChild("a2", "a"), addChild("b1", "b"))
+		run := func(id, brief string) func(*state.Tx) error {
+			return edit(id, func(s *state.Session) { s.Status, s.Brief = state.Running, brief })
+		}
+		spawned := func(spawn state.Spawn) func(*state.Tx) error {
+			return edit("b1", func(s *state.Session) { s.Spawn = &spawn })
+		}
+		for _, step := range []struct {
+			change func(*state.Tx) error
+			want   string
+		}{
+			{all(run("a1", "x"), run("a2", "x"), run("b1", "y")), "a"},
+			{spawned(state.Spawn{ID: "b1", Brief: "x"}), "a"},
+			{spawned(state.Spawn{ID: "alias", Brief: "x", Unofficial: true}), "a"},
+			{spawned(state.Spawn{ID: "alias", Brief: "x"}), "a b"},
+			{remove("a1"), "a b"},
+			{edit("a2", func(s *state.Session) { s.Status = state.Completed }), "b"},
+			{link("b", "a"), "a"},
+			{link("b1", ""), "b1"},
+			{remove("b1"), ""},
+		} {
+			must(t, store.Update(t.Context(), step.change))
+			roots, err := state.New(journal).Roots(t.Context(), state.Filter{Brief: "x"})
+			must(t, err)
+			expect(t, strings.Join(slices.Sorted(slices.Values(roots)), " "), step.want)
+		}
+	})
+}
+
 func TestJournalExpiresManyTreesAndLargeOnes(t *testing.T) {
 	onEachJournal(t, func(t *testing.T, journal state.Journal) {
 		store := storeWith(t, journal, addRoot("large"), addRoot("kept"), edit("kept", func(s *state.Session) { s.Tree.Expires = time.Unix(9, 0) }))

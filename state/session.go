@@ -133,6 +133,20 @@ func (s *Session) Alias() string {
 	return s.Spawn.ID
 }
 
+// LiveBriefs returns the digests by which a running subagent that the host has named may be known.
+func (s *Session) LiveBriefs() (briefs []string) {
+	if s.Status != Running || s.Unnamed() {
+		return nil
+	}
+	if s.Brief != "" {
+		briefs = append(briefs, s.Brief)
+	}
+	if spawn := s.Spawn; spawn != nil && !spawn.Unofficial && spawn.Brief != "" && spawn.Brief != s.Brief {
+		briefs = append(briefs, spawn.Brief)
+	}
+	return briefs
+}
+
 // Pool returns the pool of the session's spawn, or "" when the session is in no doubt.
 func (s *Session) Pool() string {
 	if s.Spawn == nil {

@@ -223,16 +223,9 @@ func (s *Store) viewOfAll(ctx context.Context) (*View, error) {
 // Expire deletes the trees whose time ran out before now, and returns how many.
 func (s *Store) Expire(ctx context.Context, now time.Time) (expired int, err error) {
 	isDue := func(root *Session) bool { return root != nil && root.Tree != nil && root.Tree.Expires.Before(now) }
-	var listed []string
-	if s.journal == nil {
-		for _, root := range s.View().roots() {
-			listed = append(listed, root.ID)
-		}
-	} else if err := s.mending(ctx, func() (err error) {
-		listed, err = s.journal.Roots(ctx, Filter{ExpiresBefore: now})
-		return err
-	}); err != nil {
-		return 0, fmt.Errorf("reading the journal: %w", err)
+	listed, err := s.Roots(ctx, Filter{ExpiresBefore: now})
+	if err != nil {
+		return 0, err
 	}
 	for _, id := range listed {
 		for due, gone := true, false; due && !gone; {

@@ -168,23 +168,31 @@ func (c *commit) rollUp(old base, entry *state.Entry) head {
 }
 
 func (c *commit) relist(old, entry *state.Entry) {
-	oldSubject, was := c.listingOf(old)
-	subject, is := c.listingOf(entry)
-	if oldSubject != "" && oldSubject != subject {
-		c.put(oldSubject, listing{}, true)
+	were, are := c.listingsOf(old), c.listingsOf(entry)
+	for subject := range were {
+		if _, stays := are[subject]; !stays {
+			c.put(subject, listing{}, true)
+		}
 	}
-	if subject != "" && (subject != oldSubject || !is.Expires.Equal(was.Expires)) {
-		c.put(subject, is, false)
+	for subject, is := range are {
+		if was, listed := were[subject]; !listed || !is.Expires.Equal(was.Expires) {
+			c.put(subject, is, false)
+		}
 	}
 }
 
-func (j *Journal) listingOf(entry *state.Entry) (subject string, _ listing) {
+// listingsOf returns a tree's listings by subject.
+func (j *Journal) listingsOf(entry *state.Entry) map[string]listing {
+	listings := map[string]listing{}
 	for _, record := range entry.Records {
-		if record.Kind == state.SessionRecord && record.Session == entry.ID {
-			return j.subject("root", token(record.Workspace), token(entry.ID)), listing{entry.ID, record.Expires}
+		switch {
+		case record.Kind == state.SessionRecord && record.Session == entry.ID:
+			listings[j.subject("root", token(record.Workspace), token(entry.ID))] = listing{entry.ID, record.Expires}
+		case record.Kind == state.BriefRecord:
+			listings[j.subject("brief", token(record.Key), token(entry.ID))] = listing{Root: entry.ID}
 		}
 	}
-	return "", listing{}
+	return listings
 }
 
 // publish returns the sequence of the last message, or 0 if an earlier try has stored them.

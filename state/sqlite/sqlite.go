@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"math"
 	"sync"
 	"sync/atomic"
 
@@ -135,12 +134,8 @@ func (*Journal) Shared() bool {
 
 // Roots implements state.Journal. With an error, it returns those that it got to.
 func (j *Journal) Roots(_ context.Context, filter state.Filter) (roots []string, err error) {
-	before := int64(math.MaxInt64)
-	if !filter.ExpiresBefore.IsZero() {
-		before = filter.ExpiresBefore.UnixMilli()
-	}
 	err = j.use(func(f *file) error {
-		rows, err := f.roots.Query(before, filter.Workspace)
+		rows, err := f.list(filter)
 		if err == nil {
 			roots, err = scanAll(rows, func(root *string) error { return rows.Scan(root) })
 		}
