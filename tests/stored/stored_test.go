@@ -4,7 +4,10 @@
 package stored_test
 
 import (
+	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,8 +17,11 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/bundles"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/org"
+	"github.com/tmpolicy/tmpolicy/internal/org/site"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/sqlite"
 )
@@ -27,13 +33,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestEveryStoredHomeOpensWhole(t *testing.T) {
+func TestEverySampleOpensWhole(t *testing.T) {
 	samples, _ := filepath.Glob("testdata/format*") // the pattern is well formed
 	if len(samples) == 0 {
 		t.Fatal("there are no samples")
 	}
 	for _, sample := range samples {
-		for name, read := range map[string]func(*testing.T, home.Home) []any{"journal": readJournal, "policy": readPolicy, "log": readLog} {
+		for name, read := range map[string]func(*testing.T, home.Home) []any{
+			"journal": readJournal, "policy": readPolicy, "log": readLog, "org": readOrg, "bundle": readBundle,
+			"stream": func(t *testing.T, _ home.Home) []any { return readStream(t, filepath.Join(sample, "nats")) },
+		} {
 			t.Run(filepath.Base(sample)+"/"+name, func(t *testing.T) {
 				dir := t.TempDir()
 				must(t, os.CopyFS(dir, os.DirFS(filepath.Join(sample, "home"))))
@@ -56,9 +65,13 @@ func TestEveryStoredHomeOpensWhole(t *testing.T) {
 	}
 }
 
-func readJournal(t *testing.T, dir home.Home) (items []any) {
+func readJournal(t *testing.T, dir home.Home) []any {
 	journal, err := sqlite.Open(dir.File("journal.db"), slog.Default())
 	must(t, err)
+	return readGraph(t, journal)
+}
+
+func readGraph(t *testing.T, journal state.Journal) (items []any) {
 	store := state.New(journal)
 	defer func() { must(t, store.Close()) }()
 	sessions, view, err := store.Sessions(t.Context())
@@ -72,6 +85,32 @@ func readJournal(t *testing.T, dir home.Home) (items []any) {
 		})
 	}
 	return items
+}
+
+// readOrg opens a layer whose folder has gone.
+func readOrg(t *testing.T, dir home.Home) []any {
+	layer := org.Open(org.Options{Home: dir, Site: site.Site{Dir: "/srv/demo/org"}, Offline: true})
+	defer layer.Close()
+	status := layer.Status()
+	if status == nil || status.Policy == nil {
+		t.Fatal("no policy is in force: ", status)
+	}
+	return []any{layer.Name(), status.Policy.Source, site.FailsOpen(dir, "")}
+}
+
+// readBundle starts a feed whose server has nothing to give.
+func readBundle(t *testing.T, dir home.Home) []any {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	config := fmt.Appendf(nil, "{services: {acme: {url: %q}}, bundles: {acme: {service: acme}}}", server.URL)
+	feed, err := bundles.Start(bundles.Options{Config: config, Dir: dir.File("opa"), Logger: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	defer feed.Close()
+	stored := feed.State()
+	if stored.Policy == nil {
+		t.Fatal(stored.Err)
+	}
+	return []any{stored.Revision, stored.Policy.Source}
 }
 
 // readPolicy asks about a session whose policy folder has gone.
