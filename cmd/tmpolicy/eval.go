@@ -56,6 +56,9 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	input, name := cmd.InOrStdin(), ""
 	if len(args) == 1 && args[0] != "-" {
+		if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name a file of events, and give a policy folder as --policy", args[0])
+		}
 		file, err := os.Open(args[0])
 		if err != nil {
 			return err

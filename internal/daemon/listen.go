@@ -59,10 +59,10 @@ func (d *daemon) listenElsewhere() (net.Listener, http.Handler, error) {
 	return listener, requireToken(d.Token, d.routes(false)), err
 }
 
-// loopbackByDefault turns ":8181" into "127.0.0.1:8181". To serve other machines, name an address.
+// loopbackByDefault turns "8181" and ":8181" into "127.0.0.1:8181". To serve other machines, name an address.
 func loopbackByDefault(address string) string {
-	if strings.HasPrefix(address, ":") {
-		return "127.0.0.1" + address
+	if port, isBare := strings.CutPrefix(address, ":"); isBare || strings.Trim(port, "0123456789") == "" {
+		return "127.0.0.1:" + port
 	}
 	return address
 }

@@ -10,10 +10,12 @@ package cli_test
 //   - An `sh` block holds `go` and `make` commands, for the checkout. A `text` block that comes next
 //     is what they print.
 //   - A block with a title, as in ```yaml title=".tmpolicy/data.yaml", is written to that file.
+//     The prose before it must name the file too, since GitHub shows no titles.
 //     If the title is under examples/, the block must instead be that file's text.
 //   - Any other block that could hold commands fails the test.
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -26,7 +28,7 @@ import (
 
 // runElsewhere names, by page, some text of a block that another test runs.
 var runElsewhere = map[string]string{
-	"docs/deployment.md": "--state nats://", // tests/replicas
+	"docs/deployment.md": "tmpolicy serve", // TestTheDeploymentPageStartsAService, in tests/replicas
 }
 
 var (
@@ -46,24 +48,29 @@ func (b block) place(offset int) string {
 	return b.page + ":" + strconv.Itoa(b.line+strings.Count(b.body[:offset], "\n"))
 }
 
-// blocksOf returns a page's blocks, and a complaint about each that no test would run.
-func blocksOf(page, text string) (blocks []block, unrun []string) {
+// blocksOf returns a page's blocks, and a complaint about each that a test or a reader could not follow.
+func blocksOf(page, text string) (blocks []block, complaints []string) {
+	end := 0
 	for _, at := range fencedBlock.FindAllStringSubmatchIndex(text, -1) {
+		prose := text[end:at[0]]
+		end = at[1]
 		parts := fencedBlock.FindStringSubmatch(text[at[0]:at[1]])
 		b := block{parts[1], parts[2], parts[3], page, strings.Count(text[:at[6]], "\n") + 1}
 		switch mark, isNamed := runElsewhere[page]; {
 		case isNamed && strings.Contains(b.body, mark):
+		case b.title != "" && !strings.HasPrefix(b.title, "examples/") && !strings.Contains(prose, "`"+b.title+"`"):
+			complaints = append(complaints, b.place(0)+": the prose before this block does not name "+b.title)
 		case b.title != "", slices.Contains([]string{"console", "sh", "yaml", "json", "rego", "go"}, b.language),
 			(b.language == "" || b.language == "text") && !commandLike.MatchString(b.body):
 			blocks = append(blocks, b)
 		default:
-			unrun = append(unrun, b.place(0)+": no test runs this block; make it a `console` block")
+			complaints = append(complaints, b.place(0)+": no test runs this block; make it a `console` block")
 		}
 	}
 	if fence.MatchString(fencedBlock.ReplaceAllString(text, "")) {
-		unrun = append(unrun, page+": a block is indented, or has a fence that the test does not read")
+		complaints = append(complaints, page+": a block is indented, or has a fence that the test does not read")
 	}
-	return blocks, unrun
+	return blocks, complaints
 }
 
 // pages returns the text of each Markdown file in the checkout.
@@ -99,8 +106,8 @@ func TestDocs(t *testing.T) {
 				t.Parallel()
 			}
 			r := newReader(t)
-			blocks, unrun := blocksOf(page, r.outside.standIn(text))
-			for _, complaint := range unrun {
+			blocks, complaints := blocksOf(page, r.outside.standIn(text))
+			for _, complaint := range complaints {
 				t.Error(complaint)
 			}
 			for i, b := range blocks {
@@ -120,14 +127,31 @@ func TestDocs(t *testing.T) {
 	}
 }
 
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	link, heading, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.+)`), regexp.MustCompile(`[^\w -]`)
+	all := pages(t)
+	for page, text := range all {
+		for _, found := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(text, ""), -1) {
+			target, anchor := path.Join(path.Dir(page), cmp.Or(found[1], path.Base(page))), found[2]
+			hasAnchor := slices.ContainsFunc(heading.FindAllStringSubmatch(all[target], -1), func(h []string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+			})
+			if _, err := fs.Stat(os.DirFS(repo), target); err != nil || anchor != "" && !hasAnchor {
+				t.Errorf("%s: the link %s leads nowhere", page, found[0][1:])
+			}
+		}
+	}
+}
+
 func TestDocsLeaveNoShellBlockOut(t *testing.T) {
 	for text, isRefused := range map[string]bool{
 		"```console\n$ ls\n```": false, "```\na ─► b\n```": false, "```yaml\nconfig: {}\n```": false,
 		"```bash\nls\n```": true, "```powershell\nls\n```": true, "```\ntmpolicy init\n```": true, "```text\n$ ls\n```": true,
 		"- item\n  ```console\n  $ ls\n  ```": true, "~~~sh\nls\n~~~": true, "```sh {1}\nls\n```": true,
+		"In `a`:\n```json title=\"a\"\n{}\n```": false, "```json title=\"a\"\n{}\n```": true,
 	} {
-		if _, unrun := blocksOf("page.md", text); unrun != nil != isRefused {
-			t.Errorf("%q: got %q", text, unrun)
+		if _, complaints := blocksOf("page.md", text); complaints != nil != isRefused {
+			t.Errorf("%q: got %q", text, complaints)
 		}
 	}
 }
