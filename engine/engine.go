@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -57,8 +56,6 @@ type Engine struct {
 	verdicts *otter.Cache[string, *evaluation]
 	shapes   *otter.Cache[string, *ast.Term]
 	counters Totals
-	// overruns holds the project policies that are still running past their time.
-	overruns sync.Map
 }
 
 // New returns an engine. A policy that does not load is no error here: see PolicyStatus.

@@ -77,12 +77,7 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *ev
 	}
 	input := inputOf(*s.event, s.structured, found)
 	current := &evaluation{setting: found, input: input}
-	if org == nil {
-		current.project, err = e.consult(ctx, project, input, found.scope)
-	} else {
-		current.project, err = e.consultConfined(ctx, project, s.event, input, found.scope)
-	}
-	if err != nil {
+	if current.project, err = e.consult(ctx, project, input, found.scope); err != nil {
 		return nil, err
 	}
 	current.verdict = current.project.withLoadError(s.event)

@@ -111,17 +111,6 @@ func TestAProjectHasATimeLimit(t *testing.T) {
 	equal(t, fmt.Sprint(gate.Effect, " ", gate.Layer, " ", strings.Contains(gate.Reason, "ran for over")), "deny project true")
 }
 
-func TestAProjectThatOverranIsNotAskedAgain(t *testing.T) {
-	r := newLayeredRig(t, noWeb, files{"hello.rego": `notes contains {"id": "n", "text": "hello"}`})
-	r.Reload("")
-	policy := r.folder(r.opts.Policy).Status().Policy
-	r.overruns.Store(policy, nil)
-	r.expect(request("s", "webfetch"), "{"+webRemoved+
-		`,"errors":[{"rule":"policy","message":"the policy ran for over 2.25s, and has not stopped yet","grave":true,"layer":"project"}]}`)
-	r.overruns.Delete(policy)
-	r.expect(request("s", "webfetch"), "{"+webRemoved+`,"notes":[{"id":"n","text":"hello","rule":"hello","layer":"project"}]}`)
-}
-
 func TestAProjectReachesNoNetworkOrEnvironment(t *testing.T) {
 	for builtin, use := range map[string]string{
 		"http.send":          `http.send({})`,

@@ -2,217 +2,144 @@ package rules
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/metrics"
-	"github.com/open-policy-agent/opa/v1/topdown"
-	"github.com/open-policy-agent/opa/v1/topdown/builtins"
-
-	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
 // TimeLimit is how long one rule may take over one event. A policy's rules together may take
 // half as long again: each gets two thirds of what is left, so several that hang leave time for the rest.
 const TimeLimit = time.Second
 
-var (
-	resultVar  = ast.VarTerm("result")
-	mergePath  = ast.MustParseRef("data.tmpolicy.lib.verdict.merge")
-	setupQuery = queryFor(ast.MustParseRef("data.tmpolicy.setup"))
-)
+// Each run that is left behind ties up a core. It takes more than one before a rule is no longer
+// asked, so that one huge event costs other sessions nothing.
+const maxLeftBehind = 3
 
-func queryFor(ref ast.Ref) ast.Body {
-	return ast.NewBody(ast.Equality.Expr(resultVar, ast.NewTerm(ref)))
-}
+var (
+	errLate  = fmt.Errorf("it ran for over %v, or over its share of the time", TimeLimit)
+	errStuck = fmt.Errorf("it ran for over %v on earlier events, and has not stopped yet", TimeLimit)
+)
 
 // Eval returns the policy's verdict on an input. It asks each rule by itself, so that one
 // rule's failure is reported in the verdict and does not silence the others.
 func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
 	eventType, _ := input.Get(ast.InternedTerm("type")).Value.(ast.String)
-	run := p.newRun(ast.NewTerm(input), graph)
-	run.forgetful = tracerOf(ctx) != nil // a tracer must see every step
-	outputs := map[*rule]ast.Object{}
-	for _, rule := range p.rules {
-		output, err := run.outputOf(ctx, rule, string(eventType))
-		if err != nil {
-			output = run.failureOf(rule, err)
-		}
-		if output != nil {
-			outputs[rule] = output
-		}
+	e := &evaluation{
+		policy: p, input: ast.NewTerm(input), eventType: string(eventType), graph: graph, started: time.Now(),
+		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *Verdict, 2), // the merge's, and one in its place
 	}
-
-	verdict, err := run.merge(ctx, outputs)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	e.deadline = e.started.Add(TimeLimit)
+	work := e.newRun(ctx)
+	defer time.AfterFunc(TimeLimit, func() { e.enforceDeadline(ctx) }).Stop()
+	if p.mayNotStop {
+		go work() // which costs a quarter more
+	} else {
+		work()
 	}
-	if err != nil {
-		verdict, run.failed = Unavailable(string(eventType), "merging the rules' outputs: "+err.Error()), true
-	}
-	own := *verdict
-	own.Volatile = run.failed || len(run.nondeterministic) > 0
-	return &own, nil
+	verdict := <-e.done
+	return verdict, ctx.Err()
 }
 
-// run is the evaluation of one event. Its queries share what they work out.
-type run struct {
-	policy           *Policy
-	input            *ast.Term
-	store            *store
-	documents        topdown.VirtualCache
-	nondeterministic builtins.NDBCache
-	started          time.Time
-	// deadline is that of the rule in hand, once it has needed a query.
+// unstoppable are the built-ins that cannot be interrupted, and can take for ever over a small argument.
+var unstoppable = []string{
+	"bits.lsh", "product", "graph.reachable_paths", "strings.render_template", "glob.match", "regex.globs_match",
+	"graphql.is_valid", "graphql.parse", "graphql.parse_and_verify", "json.patch", "rego.parse_module",
+}
+
+func callsUnstoppable(compiler *ast.Compiler) bool {
+	return slices.ContainsFunc(compiler.Required.Builtins, func(used *ast.Builtin) bool { return slices.Contains(unstoppable, used.Name) })
+}
+
+// evaluation takes one event through the rules and the merge. A run that is late is told to stop,
+// and is left behind whether it does or not: a new one goes on from the next rule.
+type evaluation struct {
+	policy    *Policy
+	input     *ast.Term
+	eventType string
+	graph     Graph
+	started   time.Time
+	done      chan *Verdict
+
+	mu  sync.Mutex
+	run *run
+	// outputs has an entry for each rule that is done. deadline is that of the next step.
+	outputs  []ast.Object
 	deadline time.Time
-	failed   bool
-
-	// A forgetful run remembers nothing, and a pureOnly one only what reads neither input nor graph.
-	forgetful, pureOnly bool
-	frames              int
-	lasting             *ast.Term
-	learnt              []*memory
 }
 
-func (p *Policy) newRun(input *ast.Term, graph Graph) *run {
-	return &run{
-		policy: p, input: input, store: &store{data: p.data, graph: graph},
-		nondeterministic: builtins.NDBCache{}, started: time.Now(), forgetful: input == nil,
-	}
-}
-
-// outputOf returns a rule's non-empty sets by name, or nil when it has none.
-func (r *run) outputOf(ctx context.Context, rule *rule, eventType string) (output ast.Object, err error) {
-	r.deadline = time.Time{}
-	for _, effect := range rule.effects {
-		if !effect.concerns(eventType) {
-			continue
+// newRun returns the work that is left.
+func (e *evaluation) newRun(ctx context.Context) func() {
+	r, left := e.policy.newRun(e.input, e.graph), e.policy.rules[len(e.outputs):]
+	e.run, r.started, r.failed = r, e.started, e.run != nil
+	r.forgetful = tracerOf(ctx) != nil // a tracer must see every step
+	return func() {
+		for _, rule := range left {
+			output, err := r.outputOf(ctx, rule, e.eventType)
+			if err != nil {
+				output, r.failed = failureOf(rule, err), true
+			}
+			if !e.accept(r, output) {
+				rule.leftBehind.Add(-1)
+				return
+			}
 		}
-		items, err := r.itemsOf(ctx, rule, effect)
+		verdict, err := r.merge(ctx, e.outputs)
 		if err != nil {
-			return nil, err
+			e.failToMerge(err)
+			return
 		}
-		if items.Value.(ast.Set).Len() == 0 {
-			continue
-		}
-		if output == nil {
-			output = ast.NewObject()
-		}
-		output.Insert(ast.InternedTerm(effect.name), items)
+		own := *verdict
+		own.Volatile = r.failed || len(r.nondeterministic) > 0
+		e.done <- &own
 	}
-	return output, nil
 }
 
-func (r *run) itemsOf(ctx context.Context, rule *rule, effect *effect) (*ast.Term, error) {
-	key := r.keyFor(effect.document, []*ast.Term{rule.term})
-	if known := r.recall(key); known != nil {
-		return known.value, nil
+// accept takes a rule's output, unless its run has been left behind.
+func (e *evaluation) accept(from *run, output ast.Object) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if from == e.run {
+		e.advance(output)
 	}
-	items, err := r.query(ctx, effect.query)
-	if err == nil {
-		r.learn(key, items)
-		r.memorize()
-	}
-	return items, err
+	return from == e.run
 }
 
-// merge checks the outputs' shapes, and has Rego make one verdict of them.
-func (r *run) merge(ctx context.Context, outputs map[*rule]ast.Object) (*Verdict, error) {
-	if len(outputs) == 0 {
-		return &Verdict{}, nil
+func (e *evaluation) advance(output ast.Object) {
+	now, share := time.Now(), TimeLimit/2
+	if e.outputs = append(e.outputs, output); len(e.outputs) < len(e.policy.rules) {
+		share = (TimeLimit*3/2 - now.Sub(e.started)) * 2 / 3
 	}
-	byName := func() *ast.Term {
-		named := ast.NewObject()
-		for rule, output := range outputs {
-			named.Insert(rule.term, ast.NewTerm(output))
-		}
-		return ast.NewTerm(named)
-	}
-	key := r.keyFor(r.policy.merge, []*ast.Term{byName()})
-	if known := r.recall(key); known != nil {
-		return known.verdict, nil
-	}
-
-	for rule, output := range outputs {
-		if err := checkShape(output); err != nil {
-			outputs[rule] = r.failureOf(rule, err)
-		}
-	}
-	r.deadline = time.Now().Add(TimeLimit / 2)
-	merged, err := r.query(ctx, ast.NewBody(ast.NewExpr([]*ast.Term{ast.NewTerm(mergePath), byName(), resultVar})))
-	if err != nil {
-		return nil, err
-	}
-	verdict := &Verdict{}
-	if err := decode(merged, verdict); err != nil {
-		return nil, err
-	}
-	if key != nil && !r.failed {
-		key.verdict = verdict
-		r.learn(key, merged)
-		r.memorize()
-	}
-	return verdict, nil
+	e.deadline = now.Add(share)
 }
 
-func checkShape(output ast.Object) error {
-	plain, err := ast.JSON(output)
-	if err != nil {
-		return err
+// enforceDeadline fails a step that is late, and looks again when the next is due.
+func (e *evaluation) enforceDeadline(ctx context.Context) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if time.Now().After(e.deadline) {
+		e.run.stop()
+		if len(e.outputs) == len(e.policy.rules) {
+			e.failToMerge(errLate)
+			return
+		}
+		late := e.policy.rules[len(e.outputs)]
+		late.leftBehind.Add(1)
+		e.advance(failureOf(late, errLate))
+		go e.newRun(ctx)()
 	}
-	if violations := schemas.Output.Check(plain); len(violations) > 0 {
-		return violations[0]
-	}
-	return nil
+	time.AfterFunc(time.Until(e.deadline), func() { e.enforceDeadline(ctx) })
 }
 
-func (r *run) query(ctx context.Context, body ast.Body) (result *ast.Term, err error) {
-	now := time.Now()
-	if r.deadline.IsZero() {
-		r.deadline = now.Add((TimeLimit*3/2 - now.Sub(r.started)) * 2 / 3)
-	}
-	if r.documents == nil {
-		r.documents, r.frames = documentCache{topdown.NewVirtualCache(), r}, 0
-	}
-	cancel := topdown.NewCancel()
-	defer time.AfterFunc(r.deadline.Sub(now), cancel.Cancel).Stop()
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal error: %v", fault)
-		}
-		if err != nil {
-			r.documents, r.learnt = nil, nil // they may hold half a result
-		}
-		r.memorize()
-	}()
-	err = topdown.NewQuery(body).
-		WithCompiler(r.policy.compiler).
-		WithStore(r.store).
-		WithInput(r.input).
-		WithVirtualCache(r.documents).
-		WithNDBuiltinCache(r.nondeterministic).
-		WithTime(r.started).
-		WithMetrics(metrics.NoOp()).
-		WithCancel(cancel).
-		WithQueryTracer(tracerOf(ctx)).
-		Iter(ctx, func(bindings topdown.QueryResult) error {
-			result = bindings[resultVar.Value.(ast.Var)]
-			return nil
-		})
-	switch {
-	// A built-in that is cut short may pass for one that found nothing.
-	case topdown.IsCancel(err), cancel.Cancelled():
-		return nil, fmt.Errorf("it ran for over %v, or over its share of the time", TimeLimit)
-	case err == nil && result == nil:
-		return nil, errors.New("the result is undefined")
-	}
-	return result, err
+func (e *evaluation) failToMerge(cause error) {
+	verdict := Unavailable(e.eventType, "merging the rules' outputs: "+cause.Error())
+	verdict.Volatile = true
+	e.done <- verdict
 }
 
-func (r *run) failureOf(rule *rule, err error) ast.Object {
-	r.failed = true
+func failureOf(rule *rule, err error) ast.Object {
 	effects := make([]*ast.Term, len(rule.effects))
 	for i, effect := range rule.effects {
 		effects[i] = ast.InternedTerm(effect.name)

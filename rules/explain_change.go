@@ -93,7 +93,10 @@ func changedSettings(path []string, before, after ast.Value) (changed [][]string
 func (p *Policy) Assuming(names []string, earlier *Verdict) *Policy {
 	outputs := earlier.outputs()
 	// What is remembered holds for both: the assumed sets have no document, so nothing of them is kept.
-	assumed := &Policy{compiler: p.compiler, data: p.data, rules: slices.Clone(p.rules), documents: p.documents, merge: p.merge, memo: p.memo}
+	assumed := &Policy{
+		compiler: p.compiler, data: p.data, rules: slices.Clone(p.rules), mayNotStop: p.mayNotStop,
+		documents: p.documents, merge: p.merge, memo: p.memo,
+	}
 	for i, original := range p.rules {
 		if !slices.Contains(names, original.name) {
 			continue

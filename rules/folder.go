@@ -23,14 +23,16 @@ const (
 	// it, costs nothing while idle and sees through renames and swapped links.
 	ReloadInterval = 100 * time.Millisecond
 	// A change counts once two reads this far apart agree, so that a save can finish.
-	settleTime     = 20 * time.Millisecond
-	lastGoodFormat = 1
+	settleTime = 20 * time.Millisecond
+	// Past this, Status answers without waiting for an Untrusted folder to compile.
+	untrustedCompileTime = 1500 * time.Millisecond
+	lastGoodFormat       = 1
 )
 
 // Folder is a policy folder that follows edits. It is safe for concurrent use.
 type Folder struct {
-	// Patience, if set before first use, is the longest that Status waits for a compilation.
-	Patience time.Duration
+	// Untrusted, if set before first use, keeps the folder from holding its callers up, whatever is in it.
+	Untrusted bool
 
 	dir      string
 	lastGood string // the file that keeps the last policy that loaded, or ""
@@ -98,8 +100,8 @@ func (f *Folder) reloadAndUnlock() {
 		f.reload()
 	}()
 	var late <-chan time.Time
-	if f.Patience > 0 {
-		late = time.After(f.Patience)
+	if f.Untrusted {
+		late = time.After(untrustedCompileTime)
 	}
 	select {
 	case <-done:
@@ -134,7 +136,7 @@ func (f *Folder) reload() {
 	var policy *Policy
 	if f.tried = nil; err == nil {
 		f.tried = &source
-		policy, err = compileSafely(source)
+		policy, err = f.compile(source)
 	}
 	if err != nil {
 		f.keepLastGood(before, err)
@@ -150,14 +152,12 @@ func (f *Folder) reload() {
 	f.status.Store(&Status{Policy: policy})
 }
 
-// compileSafely keeps one folder's text from ending the process that serves all the others.
-func compileSafely(source Source) (policy *Policy, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("%s: internal error: %v", source.Dir, fault)
-		}
-	}()
-	return Compile(source)
+func (f *Folder) compile(source Source) (policy *Policy, err error) {
+	defer recoverInto(&err)
+	if policy, err = Compile(source); err == nil && f.Untrusted {
+		policy.mayNotStop = true
+	}
+	return policy, err
 }
 
 func (f *Folder) read() (Source, error) {
@@ -216,5 +216,5 @@ func (f *Folder) loadLastGood() (*Policy, error) {
 	if stored.Format != lastGoodFormat {
 		return nil, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
 	}
-	return Compile(stored.Source)
+	return f.compile(stored.Source)
 }

@@ -32,6 +32,8 @@ type Policy struct {
 	compiler *ast.Compiler
 	data     ast.Object
 	rules    []*rule
+	// mayNotStop says that Eval must not wait for a rule to stop.
+	mayNotStop bool
 	// What the evaluator may remember from one event to the next, and what it does.
 	documents, merge *document
 	memo             *otter.Cache[uint64, *memory]
@@ -58,7 +60,7 @@ func Compile(source Source) (*Policy, error) {
 	if len(lint.errors) > 0 {
 		return nil, lint.errors.inOrder().under(source.Dir)
 	}
-	policy.doubts = lint.warnings
+	policy.doubts, policy.mayNotStop = lint.warnings, callsUnstoppable(policy.compiler)
 	return policy, nil
 }
 

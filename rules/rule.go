@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -20,6 +21,8 @@ type rule struct {
 	name    string
 	term    *ast.Term // the name
 	effects []*effect
+	// leftBehind counts the runs that are still in the rule, past their time.
+	leftBehind atomic.Int32
 }
 
 // effect is one of a rule's sets, as a query.

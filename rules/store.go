@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -24,6 +25,16 @@ type store struct {
 	data  ast.Object
 	graph Graph
 	reads []graphRead
+
+	mu     sync.Mutex
+	closed bool
+}
+
+// close hands the graph, which is for one goroutine, back to its owner.
+func (s *store) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
 }
 
 // graphRead is a document of the graph. Its value is nil if nothing was there.
@@ -33,6 +44,11 @@ type graphRead struct {
 }
 
 func (s *store) readGraph(path []string) (value ast.Value, rest []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, nil
+	}
 	value, rest = s.graph.Read(path)
 	path = path[:len(path)-len(rest)]
 	// One more than a memory can hold is enough to tell that there are too many.

@@ -20,7 +20,8 @@ const (
 // What OPA and the engine say of a rule that fails. Their other messages may quote a value.
 var failurePhrases = []string{
 	"eval_conflict_error", "eval_type_error", "eval_builtin_error", "internal error",
-	"it ran for over 1s, or over its share of the time", "merging the rules' outputs", "the policy ran for over", "and has not stopped yet",
+	"it ran for over 1s, or over its share of the time", "it ran for over 1s on earlier events, and has not stopped yet",
+	"merging the rules' outputs",
 	"complete rules must not produce multiple outputs", "functions must not produce multiple outputs for same inputs",
 	"object keys must be unique", "the result is undefined", "missing field", "unknown key", "expected", "but got",
 }

@@ -1,0 +1,71 @@
+package rules
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// hang makes a built-in wait, deaf to any order to stop, until it is released.
+func hang(t *testing.T, builtin *ast.Builtin) (release func()) {
+	original, released := topdown.GetBuiltin(builtin.Name), make(chan struct{})
+	topdown.RegisterBuiltinFunc(builtin.Name, func(call topdown.BuiltinContext, operands []*ast.Term, yield func(*ast.Term) error) error {
+		<-released
+		return original(call, operands, yield)
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	t.Cleanup(release)
+	return release
+}
+
+func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
+	for name, c := range map[string]struct {
+		builtin   *ast.Builtin
+		call      string
+		untrusted bool
+	}{
+		"in a built-in known for it": {ast.BitsShiftLeft, "bits.lsh(1, 2)", false},
+		"in an untrusted folder":     {ast.BitsXOr, "bits.xor(1, 2)", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			release := hang(t, c.builtin)
+			folder := open(folderOf(t, files{
+				"mine.rego":  mine + `advice contains {"id": "a", "text": "mine"} if { input.tool == "hang"; ` + c.call + ` > 0 }`,
+				"other.rego": "package tmpolicy.rules.other\n" + `ask contains {"reason": "sure?"}`,
+			}))
+			folder.Untrusted = c.untrusted
+			folder.Reload()
+			policy := folder.Status().Policy
+			verdictOn := func(tool string) *Verdict {
+				verdict, _ := policy.Eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "s", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
+				return verdict
+			}
+			asked := Effects{Gate: &Gate{Effect: Ask, Rule: "other", Reason: "sure?"}}
+			failed := func(cause error) *Verdict {
+				return &Verdict{Effects: asked, Errors: []Error{{Rule: "mine", Message: cause.Error()}}, Volatile: true}
+			}
+
+			assert.Equal(t, failed(errLate), verdictOn("hang"))
+			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("read"), "one such event costs the others nothing")
+			var more sync.WaitGroup
+			for range maxLeftBehind - 1 {
+				more.Go(func() { assert.Equal(t, failed(errLate), verdictOn("hang")) })
+			}
+			more.Wait()
+			assert.Equal(t, failed(errStuck), verdictOn("read"))
+
+			release()
+			require.Eventually(t, func() bool { return verdictOn("hang").Advice != nil }, 60*TimeLimit, TimeLimit/100)
+		})
+	}
+}
+
+func TestUnstoppableBuiltinsExist(t *testing.T) {
+	for _, name := range unstoppable {
+		assert.Contains(t, ast.BuiltinMap, name)
+	}
+}

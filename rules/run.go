@@ -1,0 +1,192 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/metrics"
+	"github.com/open-policy-agent/opa/v1/topdown"
+	"github.com/open-policy-agent/opa/v1/topdown/builtins"
+
+	"github.com/tmpolicy/tmpolicy/schemas"
+)
+
+var (
+	resultVar  = ast.VarTerm("result")
+	mergePath  = ast.MustParseRef("data.tmpolicy.lib.verdict.merge")
+	setupQuery = queryFor(ast.MustParseRef("data.tmpolicy.setup"))
+)
+
+func queryFor(ref ast.Ref) ast.Body {
+	return ast.NewBody(ast.Equality.Expr(resultVar, ast.NewTerm(ref)))
+}
+
+// run makes queries about one event, which share what they work out.
+type run struct {
+	policy           *Policy
+	input            *ast.Term
+	store            *store
+	documents        topdown.VirtualCache
+	nondeterministic builtins.NDBCache
+	started          time.Time
+	cancel           topdown.Cancel
+	failed           bool
+
+	// A forgetful run remembers nothing, and a pureOnly one only what reads neither input nor graph.
+	forgetful, pureOnly bool
+	frames              int
+	lasting             *ast.Term
+	learnt              []*memory
+}
+
+func (p *Policy) newRun(input *ast.Term, graph Graph) *run {
+	return &run{
+		policy: p, input: input, store: &store{data: p.data, graph: graph}, cancel: topdown.NewCancel(),
+		nondeterministic: builtins.NDBCache{}, started: time.Now(), forgetful: input == nil,
+	}
+}
+
+// stop may be called from any goroutine. Once it returns, the run reads no more of the graph, and remembers nothing new.
+func (r *run) stop() {
+	r.cancel.Cancel()
+	r.store.close()
+}
+
+// recoverInto keeps a fault over one policy from ending the process that serves all the others.
+func recoverInto(err *error) {
+	if fault := recover(); fault != nil {
+		*err = fmt.Errorf("internal error: %v", fault)
+	}
+}
+
+// outputOf returns a rule's non-empty sets by name, or nil when it has none.
+func (r *run) outputOf(ctx context.Context, rule *rule, eventType string) (output ast.Object, err error) {
+	defer recoverInto(&err)
+	for _, effect := range rule.effects {
+		if !effect.concerns(eventType) {
+			continue
+		}
+		if rule.leftBehind.Load() >= maxLeftBehind {
+			return nil, errStuck
+		}
+		items, err := r.itemsOf(ctx, rule, effect)
+		if err != nil {
+			return nil, err
+		}
+		if items.Value.(ast.Set).Len() == 0 {
+			continue
+		}
+		if output == nil {
+			output = ast.NewObject()
+		}
+		output.Insert(ast.InternedTerm(effect.name), items)
+	}
+	return output, nil
+}
+
+func (r *run) itemsOf(ctx context.Context, rule *rule, effect *effect) (*ast.Term, error) {
+	key := r.keyFor(effect.document, []*ast.Term{rule.term})
+	if known := r.recall(key); known != nil {
+		return known.value, nil
+	}
+	items, err := r.query(ctx, effect.query)
+	if err == nil {
+		r.learn(key, items)
+		r.memorize()
+	}
+	return items, err
+}
+
+// merge checks the outputs' shapes, and has Rego make one verdict of them.
+func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *Verdict, err error) {
+	defer recoverInto(&err)
+	if !slices.ContainsFunc(outputs, func(output ast.Object) bool { return output != nil }) {
+		return &Verdict{}, nil
+	}
+	byName := func() *ast.Term {
+		named := ast.NewObject()
+		for i, output := range outputs {
+			if output != nil {
+				named.Insert(r.policy.rules[i].term, ast.NewTerm(output))
+			}
+		}
+		return ast.NewTerm(named)
+	}
+	key := r.keyFor(r.policy.merge, []*ast.Term{byName()})
+	if known := r.recall(key); known != nil {
+		return known.verdict, nil
+	}
+
+	for i, output := range outputs {
+		if err := checkShape(output); err != nil {
+			outputs[i], r.failed = failureOf(r.policy.rules[i], err), true
+		}
+	}
+	merged, err := r.query(ctx, ast.NewBody(ast.NewExpr([]*ast.Term{ast.NewTerm(mergePath), byName(), resultVar})))
+	if err != nil {
+		return nil, err
+	}
+	verdict := &Verdict{}
+	if err := decode(merged, verdict); err != nil {
+		return nil, err
+	}
+	if key != nil && !r.failed {
+		key.verdict = verdict
+		r.learn(key, merged)
+		r.memorize()
+	}
+	return verdict, nil
+}
+
+func checkShape(output ast.Object) error {
+	if output == nil {
+		return nil
+	}
+	plain, err := ast.JSON(output)
+	if err != nil {
+		return err
+	}
+	if violations := schemas.Output.Check(plain); len(violations) > 0 {
+		return violations[0]
+	}
+	return nil
+}
+
+func (r *run) query(ctx context.Context, body ast.Body) (result *ast.Term, err error) {
+	if r.documents == nil {
+		r.documents, r.frames = documentCache{topdown.NewVirtualCache(), r}, 0
+	}
+	defer func() {
+		if err != nil {
+			r.documents, r.learnt = nil, nil // they may hold half a result
+		}
+		r.memorize()
+	}()
+	defer recoverInto(&err)
+	err = topdown.NewQuery(body).
+		WithCompiler(r.policy.compiler).
+		WithStore(r.store).
+		WithInput(r.input).
+		WithVirtualCache(r.documents).
+		WithNDBuiltinCache(r.nondeterministic).
+		WithTime(r.started).
+		WithMetrics(metrics.NoOp()).
+		WithCancel(r.cancel).
+		WithQueryTracer(tracerOf(ctx)).
+		Iter(ctx, func(bindings topdown.QueryResult) error {
+			result = bindings[resultVar.Value.(ast.Var)]
+			return nil
+		})
+	switch {
+	// A built-in that is cut short may pass for one that found nothing.
+	case r.cancel.Cancelled():
+		return nil, errLate
+	case err == nil && result == nil:
+		return nil, errors.New("the result is undefined")
+	}
+	return result, err
+}
