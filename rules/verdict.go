@@ -96,6 +96,8 @@ type Delegation struct {
 	Status      string            `json:"status,omitempty"`
 	Statuses    map[string]string `json:"statuses,omitempty"`
 	Layer       string            `json:"layer,omitempty"`
+	// Others are the further children that a resume addresses, besides ID.
+	Others []string `json:"others,omitempty"`
 	// Brief is for other rules to read. Decisions leave it out.
 	Brief string `json:"brief,omitempty"`
 }

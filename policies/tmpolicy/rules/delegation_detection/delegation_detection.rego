@@ -32,9 +32,11 @@ _call := {"kind": "poll", "id": _target(hosts.polls[_tool])} if {
 	_tool in object.keys(hosts.polls)
 } else := {"kind": "poll"} if {
 	_tool == "wait_agent"
-} else := object.union({"kind": "resume", "id": id, "background": true}, _present({"brief": ["message"]})) if {
-	id := _target(hosts.follow_ups[_tool])
-	not id in {"main", "/root"}
+} else := object.union_n([follow_up, _present({"brief": ["message"]}), others]) if {
+	ids := _targets(hosts.follow_ups[_tool])
+	not ids[0] in {"main", "/root"}
+	follow_up := {"kind": "resume", "id": ids[0], "background": true}
+	others := {"others": array.slice(ids, 1, count(ids)) | count(ids) > 1}
 } else := object.union_n([spawn, _defaults, _details, _resume]) if {
 	not _tool in object.keys(hosts.polls)
 	_brief != ""
@@ -111,10 +113,13 @@ _first(fields) := [value | some field in fields; value := input.args[field]; is_
 
 _present(fields_by_key) := {key: _first(fields) | some key, fields in fields_by_key}
 
-# Of several targets the first stands for the call. Codex may write a name as a path from /root.
-_target(fields) := [regex.replace(value, `^/root/(.*/)?`, "") |
+# Of several targets the first stands for the call.
+_target(fields) := _targets(fields)[0]
+
+# Codex may write a name as a path from /root.
+_targets(fields) := [regex.replace(value, `^/root/(.*/)?`, "") |
 	some field in fields
 	some value in array.flatten([input.args[field]])
 	is_string(value)
 	value != ""
-][0]
+]

@@ -36,7 +36,7 @@ test_copilot if {
 		with input as _call("copilot", "task", args)
 	delegation_detection.delegation == {{"kind": "poll", "id": "a"}}
 		with input as _call("copilot", "read_agent", {"agent_id": "a"})
-	delegation_detection.delegation == _follow_up
+	delegation_detection.delegation == {object.union(found, {"others": ["b"]}) | some found in _follow_up}
 		with input as _call("copilot", "write_agent", {"agent_ids": ["a", "b"], "message": "m"})
 }
 

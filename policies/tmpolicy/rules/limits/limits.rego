@@ -38,9 +38,9 @@ _exceeded contains _too_deep if {
 }
 
 _exceeded contains sprintf("the limit of %d running subagents is reached; wait for one to end", [limit]) if {
-	_starts_child
+	count(_started) > 0
 	limit := _limit("running_children")
-	count(session.running_children) >= limit
+	count(session.running_children) + count(_started) > limit
 }
 
 _exceeded contains sprintf("the limit of %d subagents for one tree is reached; do this here", [limit]) if {
@@ -77,11 +77,14 @@ _adds_child if {
 	count(delegations.addressed(found.id)) == 0
 }
 
-_starts_child if _adds_child
+# Each needs a running slot. One message can wake several children.
+_started contains "" if _adds_child
 
-_starts_child if {
+_started contains id if {
 	some found in _new
-	targets := delegations.addressed(found.id)
+	found.kind == "resume"
+	some id in array.flatten([found.id, object.get(found, "others", [])])
+	targets := delegations.addressed(id)
 	count(targets) > 0
 	every target in targets {
 		target.status != "running"

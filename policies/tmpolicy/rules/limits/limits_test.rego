@@ -18,6 +18,8 @@ _graph := {
 
 _resume(id) := {"args": {"subagent_type": "x", "task_id": id}}
 
+_message(ids) := {"tool": "write_agent", "args": {"agent_ids": ids}}
+
 _busy := {"the limit of 1 running subagents is reached; wait for one to end"}
 
 _full := {"the limit of 3 subagents for one tree is reached; do this here"}
@@ -37,6 +39,9 @@ test_deny[name] if {
 		"the total is the whole tree's": [_tight, {"session": "busy"}, _full],
 		"a message to a running child": [_tight, _resume("busy"), set()],
 		"a resume of an ended child": [_tight, _resume("done"), _busy],
+		"a message that wakes a second child": [_tight, _message(["busy", "done"]), _busy],
+		"room for all that a message wakes": [{"running_children": 3}, _message(["done", "crashed", "done"]), set()],
+		"no room for all": [{"running_children": 2}, _message(["done", "crashed"]), {replace(min(_busy), "1", "2")}],
 		"a resume of an unknown id": [_tight, _resume("unknown"), (_busy | _full)],
 		"a resume of the caller itself": [_tight, _resume("lead"), (_busy | _full)],
 		"a call reported twice": [_tight, {"repeated": true}, set()],
