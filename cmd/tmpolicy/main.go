@@ -33,8 +33,26 @@ var root = &cobra.Command{
 	Example: `  tmpolicy init --preset team    # write .tmpolicy/
   tmpolicy install opencode      # wire a host up to it
   tmpolicy sessions              # see who is running`,
-	SilenceUsage:  true,
-	SilenceErrors: true,
+	SilenceUsage:     true,
+	SilenceErrors:    true,
+	PersistentPreRun: func(*cobra.Command, []string) { isUnderway = true },
+}
+
+// isUnderway says that the command line was understood.
+var isUnderway bool
+
+func usageOf(cmd *cobra.Command) string {
+	if cmd.HasSubCommands() {
+		return cmd.CommandPath() + " COMMAND"
+	}
+	return cmd.UseLine()
+}
+
+// plainFlagHelp blanks out what the flag library writes after every switch.
+func plainFlagHelp() {
+	const clutter = "[=true|false]"
+	cobra.AddTemplateFunc("plain", strings.NewReplacer(clutter, strings.Repeat(" ", len(clutter))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plain"))
 }
 
 // exitError ends the program with a status. Without a cause, all has been said already.
@@ -61,13 +79,19 @@ func main() {
 		&cobra.Group{ID: hostGroup, Title: "Govern a host:"},
 		&cobra.Group{ID: inspectGroup, Title: "See what happened:"},
 	)
-	err := root.ExecuteContext(context.Background())
+	plainFlagHelp()
+	cmd, err := root.ExecuteContextC(context.Background())
 	runtime.KeepAlive(ballast)
 	if err == nil {
 		return
 	}
 	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(os.Stderr, "tmpolicy:", terminal.Safe(strings.TrimRight(line, "\n")))
+		if line = strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  "); line != "" {
+			fmt.Fprintln(os.Stderr, "tmpolicy:", terminal.Safe(line))
+		}
+	}
+	if !isUnderway {
+		fmt.Fprintf(os.Stderr, "tmpolicy: usage: %s; see `%s --help`\n", usageOf(cmd), cmd.CommandPath())
 	}
 	if exit, ok := errors.AsType[exitError](err); ok {
 		os.Exit(exit.status)
