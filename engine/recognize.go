@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tmpolicy/tmpolicy/state"
 )
@@ -9,6 +10,8 @@ import (
 // Clue is what a request shows of its session, from a host that names none.
 type Clue struct {
 	Host string
+	// Root is the top of the session's tree, if the request shows it.
+	Root string
 	// Opening is Seam.Opening, and Brief the delegation.Digest of the first prompt.
 	Opening, Brief string
 	// Summarized says that a summary has replaced the history, and so the opening.
@@ -16,12 +19,30 @@ type Clue struct {
 }
 
 // Recognize returns the sessions that a request may be from: those with its opening, or else the
-// running ones with its brief. It looks through the whole graph, so callers keep the answer.
-func (e *Engine) Recognize(ctx context.Context, clue Clue) ([]string, error) {
-	sessions, view, err := e.store.Sessions(ctx)
-	if err != nil {
-		return nil, err
+// running ones with its brief. It reads only the clue's tree, or else those in which the brief is running.
+func (e *Engine) Recognize(ctx context.Context, clue Clue) (found []string, err error) {
+	var roots []string
+	if clue.Root != "" {
+		roots = []string{clue.Root}
+	} else if clue.Brief != "" {
+		if roots, err = e.store.Roots(ctx, state.Filter{Brief: clue.Brief}); err != nil {
+			return nil, err
+		}
 	}
+	err = e.store.Update(ctx, func(tx *state.Tx) error {
+		var sessions []*state.Session
+		for _, id := range roots {
+			if root := tx.Session(id); root != nil {
+				sessions = append(append(sessions, root), tx.Descendants(root)...)
+			}
+		}
+		found = clue.among(&tx.View, sessions)
+		return nil
+	})
+	return found, err
+}
+
+func (clue Clue) among(view *state.View, sessions []*state.Session) []string {
 	var opened, briefed []string
 	for _, session := range sessions {
 		if session.Host != clue.Host || session.Unnamed() {
@@ -31,13 +52,12 @@ func (e *Engine) Recognize(ctx context.Context, clue Clue) ([]string, error) {
 		if talk != nil && talk.Opening != "" && talk.Opening == clue.Opening {
 			opened = append(opened, session.ID)
 		}
-		hasBrief := clue.Brief != "" && (session.Brief == clue.Brief || session.Spawn != nil && !session.Spawn.Unofficial && session.Spawn.Brief == clue.Brief)
-		if hasBrief && session.Status == state.Running && (!clue.Summarized || talk == nil || talk.Compacting != "") {
+		if slices.Contains(session.LiveBriefs(), clue.Brief) && (!clue.Summarized || talk == nil || talk.Compacting != "") {
 			briefed = append(briefed, session.ID)
 		}
 	}
 	if opened != nil {
-		return opened, nil
+		return opened
 	}
-	return briefed, nil
+	return briefed
 }

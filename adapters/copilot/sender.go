@@ -24,11 +24,7 @@ func sender(header http.Header, request *wire.Request) *host.Sender {
 	if interaction == "" && header.Get("X-Initiator") == "" {
 		return nil
 	}
-	from := &host.Sender{Purpose: host.GuessPurpose(request, "Please create a detailed summary")}
-	after, _ := request.SystemAfter("session-state", len("/")+36)
-	if match := leadFolder.FindStringSubmatch(after); match != nil {
-		from.Root = match[1]
-	}
+	from := &host.Sender{Root: rootOf(request), Purpose: host.GuessPurpose(request, "Please create a detailed summary")}
 	switch interaction {
 	case "conversation-compaction":
 		from.Purpose = host.Summary
@@ -40,8 +36,16 @@ func sender(header http.Header, request *wire.Request) *host.Sender {
 	return from
 }
 
+func rootOf(request *wire.Request) string {
+	after, _ := request.SystemAfter("session-state", len("/")+36)
+	if match := leadFolder.FindStringSubmatch(after); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 func recognize(ctx context.Context, e *engine.Engine, request *wire.Request) ([]string, error) {
-	clue := engine.Clue{Host: name, Opening: request.Opening()}
+	clue := engine.Clue{Host: name, Root: rootOf(request), Opening: request.Opening()}
 	if texts := request.UserTexts(); len(texts) > 0 {
 		if match := childMarker.FindStringSubmatch(texts[0]); match != nil {
 			if known, err := e.Session(ctx, match[1]); err != nil {
