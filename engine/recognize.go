@@ -19,15 +19,11 @@ type Clue struct {
 }
 
 // Recognize returns the sessions that a request may be from: those with its opening, or else the
-// running ones with its brief. It reads only the clue's tree, or else those in which the brief is running.
+// running ones with its brief. It reads only the clue's tree, or else those that the journal lists under either.
 func (e *Engine) Recognize(ctx context.Context, clue Clue) (found []string, err error) {
-	var roots []string
-	if clue.Root != "" {
-		roots = []string{clue.Root}
-	} else if clue.Brief != "" {
-		if roots, err = e.store.Roots(ctx, state.Filter{Brief: clue.Brief}); err != nil {
-			return nil, err
-		}
+	roots, err := e.treesOf(ctx, clue)
+	if err != nil {
+		return nil, err
 	}
 	err = e.store.Update(ctx, func(tx *state.Tx) error {
 		var sessions []*state.Session
@@ -40,6 +36,24 @@ func (e *Engine) Recognize(ctx context.Context, clue Clue) (found []string, err 
 		return nil
 	})
 	return found, err
+}
+
+func (e *Engine) treesOf(ctx context.Context, clue Clue) (roots []string, _ error) {
+	if clue.Root != "" {
+		return []string{clue.Root}, nil
+	}
+	for _, key := range []string{clue.Opening, clue.Brief} {
+		if key == "" {
+			continue
+		}
+		listed, err := e.store.Roots(ctx, state.Filter{Clue: key})
+		if err != nil {
+			return nil, err
+		}
+		roots = append(roots, listed...)
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots), nil
 }
 
 func (clue Clue) among(view *state.View, sessions []*state.Session) []string {

@@ -14,7 +14,7 @@ func TestRecognizeLoadsOnlyTheTreesThatMayHoldTheAnswer(t *testing.T) {
 	for i, brief := range []string{"Look.", "Look.", "Look.", "Search."} {
 		r.send(Event{Type: Prompt, Host: "copilot", Session: roots[i] + "1", Parent: roots[i], Text: brief})
 	}
-	_, err := r.Plan(t.Context(), Event{Type: Request, Session: "done1"}, Seam{Anchors: []string{"opening"}})
+	_, err := r.Plan(t.Context(), Event{Type: Request, Session: "done1"}, Seam{Anchors: []string{"opening"}, Proxied: true})
 	must(t, err)
 	r.send(Event{Type: SessionEnded, Session: "done1"})
 
@@ -24,7 +24,8 @@ func TestRecognizeLoadsOnlyTheTreesThatMayHoldTheAnswer(t *testing.T) {
 		{Brief: look, Root: "b"}:                   "[b1] from [b]",
 		{Brief: look, Root: "other"}:               "[] from [other]",
 		{Brief: look, Root: "unknown"}:             "[] from []",
-		{Opening: "opening", Root: "done"}:         "[done1] from [done]",
+		{Opening: "opening", Brief: look}:          "[done1] from [a b done]",
+		{Opening: "opening"}:                       "[done1] from [done]",
 		{Brief: delegation.Digest("Never asked.")}: "[] from []",
 		{}: "[] from []",
 	} {

@@ -56,16 +56,17 @@ type Entry struct {
 type Filter struct {
 	Workspace     *string
 	ExpiresBefore time.Time
-	// Brief goes with no other field. It picks the trees in which a session has it among its LiveBriefs.
-	Brief string
+	// Clue goes with no other field. It picks the trees in which it is one of a session's
+	// LiveBriefs, or the Opening of a proxied Conversation.
+	Clue string
 }
 
 // The kinds of Record, besides the names of the tables.
 const (
 	SessionRecord = "session"
 	aliasRecord   = "alias"
-	// A BriefRecord has one of a session's LiveBriefs as its key, for Filter.
-	BriefRecord = "brief"
+	// A ClueRecord has Filter.Clue as its key.
+	ClueRecord = "clue"
 )
 
 // Record is one stored value. A later one with the same Session, Kind and Key replaces it.
@@ -117,7 +118,7 @@ func recordsOf(tx *Tx, changes memdb.Changes) ([]Record, error) {
 	for _, change := range changes {
 		kept := lookupsOf(change.After)
 		for _, old := range lookupsOf(change.Before) {
-			if old.Value = nil; !slices.ContainsFunc(kept, func(r Record) bool { return r.Identity() == old.Identity() }) {
+			if !slices.ContainsFunc(kept, func(r Record) bool { return r.Identity() == old.Identity() }) {
 				deletions = append(deletions, old)
 			}
 		}
@@ -134,22 +135,29 @@ func recordsOf(tx *Tx, changes memdb.Changes) ([]Record, error) {
 		if record.Value, err = json.Marshal(value, jsontext.AllowInvalidUTF8(true)); err != nil {
 			return nil, err
 		}
-		puts = append(append(puts, record), kept...)
+		puts = append(puts, record)
+		for _, lookup := range kept {
+			lookup.Root, lookup.Value = record.Root, []byte("{}")
+			puts = append(puts, lookup)
+		}
 	}
 	return append(deletions, puts...), nil
 }
 
-// lookupsOf returns the records by which a journal finds a session's tree. They say nothing that the session does not.
+// lookupsOf returns the records by which a journal finds a tree. They say nothing that the object does not.
 func lookupsOf(object any) (records []Record) {
-	session, ok := object.(*Session)
-	if !ok {
-		return nil
-	}
-	if alias := session.Alias(); alias != "" {
-		records = append(records, Record{Session: alias, Kind: aliasRecord, Root: session.Root, Value: []byte("{}")})
-	}
-	for _, brief := range session.LiveBriefs() {
-		records = append(records, Record{Session: session.ID, Kind: BriefRecord, Key: brief, Root: session.Root, Value: []byte("{}")})
+	switch object := object.(type) {
+	case *Session:
+		if alias := object.Alias(); alias != "" {
+			records = append(records, Record{Session: alias, Kind: aliasRecord})
+		}
+		for _, brief := range object.LiveBriefs() {
+			records = append(records, Record{Session: object.ID, Kind: ClueRecord, Key: brief})
+		}
+	case *row:
+		if talk, ok := object.value.(*Conversation); ok && talk.Proxied && talk.Opening != "" {
+			records = append(records, Record{Session: object.session, Kind: ClueRecord, Key: talk.Opening})
+		}
 	}
 	return records
 }
@@ -197,7 +205,7 @@ func changeOf(record Record) (change memdb.Change, err error) {
 func changesOf(records []Record) (memdb.Changes, error) {
 	changes := make(memdb.Changes, 0, len(records))
 	for _, record := range records {
-		if record.Kind == aliasRecord || record.Kind == BriefRecord {
+		if record.Kind == aliasRecord || record.Kind == ClueRecord {
 			continue
 		}
 		change, err := changeOf(record)

@@ -230,11 +230,17 @@ func TestJournalListsRootsByWorkspaceAndExpiry(t *testing.T) {
 	})
 }
 
-func TestJournalListsTheTreesThatRunABrief(t *testing.T) {
+func TestJournalListsRootsByClue(t *testing.T) {
 	onEachJournal(t, func(t *testing.T, journal state.Journal) {
 		store := storeWith(t, journal, addRoot("a"), addRoot("b"), addChild("a1", "a"), addChild("a2", "a"), addChild("b1", "b"))
 		run := func(id, brief string) func(*state.Tx) error {
 			return edit(id, func(s *state.Session) { s.Status, s.Brief = state.Running, brief })
+		}
+		opened := func(talk state.Conversation) func(*state.Tx) error {
+			return func(tx *state.Tx) error {
+				state.Conversations.Put(tx, tx.Session("a2"), "", &talk)
+				return nil
+			}
 		}
 		spawned := func(spawn state.Spawn) func(*state.Tx) error {
 			return edit("b1", func(s *state.Session) { s.Spawn = &spawn })
@@ -252,9 +258,15 @@ func TestJournalListsTheTreesThatRunABrief(t *testing.T) {
 			{link("b", "a"), "a"},
 			{link("b1", ""), "b1"},
 			{remove("b1"), ""},
+			{opened(state.Conversation{Opening: "x"}), ""},
+			{opened(state.Conversation{Opening: "x", Proxied: true}), "a"},
+			{link("a2", ""), "a2"},
+			{opened(state.Conversation{Opening: "y", Proxied: true}), ""},
+			{opened(state.Conversation{Opening: "x", Proxied: true}), "a2"},
+			{all(remove("a2"), addRoot("a2")), ""},
 		} {
 			must(t, store.Update(t.Context(), step.change))
-			roots, err := state.New(journal).Roots(t.Context(), state.Filter{Brief: "x"})
+			roots, err := state.New(journal).Roots(t.Context(), state.Filter{Clue: "x"})
 			must(t, err)
 			expect(t, strings.Join(slices.Sorted(slices.Values(roots)), " "), step.want)
 		}

@@ -5,7 +5,7 @@
 //	STREAM.id.ID              a root's head; or which tree holds the id; or that none does
 //	STREAM.part.ID.N          the base of a tree that has outgrown its head
 //	STREAM.root.WORKSPACE.ID  a root and its expiry, for listing
-//	STREAM.brief.BRIEF.ID     a root whose tree has a running subagent with that brief
+//	STREAM.clue.CLUE.ID       a root whose tree has that state.Filter.Clue
 //	STREAM.beat               nothing: its acknowledgement proves a quorum
 //
 // All names are hashed, since they may hold any character. A commit is one message, or an

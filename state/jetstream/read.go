@@ -115,8 +115,8 @@ func (j *Journal) Roots(ctx context.Context, filter state.Filter) ([]string, err
 	subject := j.subject("root", "*", "*")
 	if filter.Workspace != nil {
 		subject = j.subject("root", token(*filter.Workspace), "*")
-	} else if filter.Brief != "" {
-		subject = j.subject("brief", token(filter.Brief), "*")
+	} else if filter.Clue != "" {
+		subject = j.subject("clue", token(filter.Clue), "*")
 	}
 	quorum, roots, next := j.quorum(ctx), map[string]string{}, uint64(1)
 	visit := func(subject string, data []byte, sequence uint64) error {

@@ -188,8 +188,8 @@ func (j *Journal) listingsOf(entry *state.Entry) map[string]listing {
 		switch {
 		case record.Kind == state.SessionRecord && record.Session == entry.ID:
 			listings[j.subject("root", token(record.Workspace), token(entry.ID))] = listing{entry.ID, record.Expires}
-		case record.Kind == state.BriefRecord:
-			listings[j.subject("brief", token(record.Key), token(entry.ID))] = listing{Root: entry.ID}
+		case record.Kind == state.ClueRecord:
+			listings[j.subject("clue", token(record.Key), token(entry.ID))] = listing{Root: entry.ID}
 		}
 	}
 	return listings

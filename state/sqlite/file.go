@@ -39,13 +39,13 @@ CREATE TABLE records (
 	PRIMARY KEY (session, kind, key)
 );
 CREATE INDEX subagents ON records (root) WHERE kind = 'session' AND root != session;
-CREATE INDEX briefs ON records (key) WHERE kind = 'brief';
+CREATE INDEX clues ON records (key) WHERE kind = 'clue';
 CREATE INDEX roots ON records (expires, workspace, session) WHERE expires > 0;`
 
 // file is one open database.
 type file struct {
-	db                                       *sql.DB
-	put, drop, locate, fetch, roots, briefed *sql.Stmt
+	db                                     *sql.DB
+	put, drop, locate, fetch, roots, clued *sql.Stmt
 }
 
 // openFile opens a file that exists, and gives a new one its tables.
@@ -92,11 +92,12 @@ func (f *file) checkFormat() error {
 func (f *file) prepare() (err error) {
 	const records = `SELECT session, kind, key, root, value, checksum FROM records WHERE `
 	for statement, query := range map[**sql.Stmt]string{
-		&f.put:     `INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		&f.drop:    `DELETE FROM records WHERE session = ? AND kind = ? AND key = ?`,
-		&f.roots:   `SELECT session FROM records WHERE expires > 0 AND expires <= ?1 AND (?2 IS NULL OR workspace = ?2)`,
-		&f.briefed: `SELECT DISTINCT root FROM records WHERE kind = 'brief' AND key = ?`,
-		&f.locate:  records + `session = ? AND kind IN ('session', 'alias')`,
+		&f.put:   `INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		&f.drop:  `DELETE FROM records WHERE session = ? AND kind = ? AND key = ?`,
+		&f.roots: `SELECT session FROM records WHERE expires > 0 AND expires <= ?1 AND (?2 IS NULL OR workspace = ?2)`,
+		&f.clued: `SELECT DISTINCT root FROM records WHERE kind = 'session' AND session IN (
+			SELECT session FROM records WHERE kind = 'clue' AND key = ?)`,
+		&f.locate: records + `session = ? AND kind IN ('session', 'alias')`,
 		&f.fetch: records + `kind != 'alias' AND session IN (
 			SELECT session FROM records WHERE kind = 'session' AND root != session AND root = ?1
 			UNION ALL SELECT session FROM records WHERE kind = 'session' AND session = ?1 AND root = ?1)`,
@@ -137,8 +138,8 @@ func (f *file) write(records []state.Record) error {
 
 func (f *file) list(filter state.Filter) (*sql.Rows, error) {
 	switch {
-	case filter.Brief != "":
-		return f.briefed.Query(filter.Brief)
+	case filter.Clue != "":
+		return f.clued.Query(filter.Clue)
 	case filter.ExpiresBefore.IsZero():
 		return f.roots.Query(int64(math.MaxInt64), filter.Workspace)
 	}

@@ -48,7 +48,7 @@ func readStream(t *testing.T, dir string) []any {
 	journal, err := jetstream.Open(t.Context(), jetstream.Options{URLs: node.URL(), Timeout: 20 * time.Second})
 	must(t, err)
 	var items []any
-	for _, filter := range []state.Filter{{Workspace: new("/srv/demo")}, {ExpiresBefore: time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)}, {Brief: "b1"}} {
+	for _, filter := range []state.Filter{{Workspace: new("/srv/demo")}, {ExpiresBefore: time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)}, {Clue: "b1"}, {Clue: "a1"}} {
 		roots, err := journal.Roots(t.Context(), filter)
 		must(t, err)
 		items = append(items, roots)
