@@ -103,7 +103,7 @@ hook_settings := concat("|", [
 	`\.codex/(hooks\.json|([^/\s]*\.)?config\.toml)`,
 	`\.github/(hooks\b|copilot/settings[^/\s]*\.json)`,
 	`\.copilot/(hooks\b|(config|settings)\.json)`,
-	`opencode/plugins?\b`,
+	`(\.|\.config/)opencode/plugins?\b|opencode/plugins?/tmpolicy`,
 	`\bopencode\.jsonc?\b`,
 	`(^|[\s/])\.(claude|codex|copilot|opencode)/?\*?(\s|$)`,
 ])

@@ -47,13 +47,13 @@ _only_reads(command) if {
 	not input.unparsed
 	regex.match(
 		concat("|", [
-			`^(cat|head|tail|ls|grep|rg|nl|wc|diff|stat|echo|printf|pwd|test)( |$)`,
+			`^(cat|head|tail|ls|grep|rg|nl|wc|diff|stat|echo|printf|pwd|test|find)( |$)`,
 			`^git (diff|log|show|status|blame|add|commit)( |$)`,
 			`^(tmpolicy (check|test|eval|diff|doctor)|opa (check|test|eval)|regal lint)( |$)`,
 		]),
 		command,
 	)
-	not regex.match(` --(output|pre)\b`, command)
+	not regex.match(` (--output|--pre|-delete|-exec|-execdir|-ok|-okdir|-fls|-fprint\w*)\b`, command)
 }
 
 default _guarded(_) := false

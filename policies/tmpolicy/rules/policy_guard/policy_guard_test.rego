@@ -15,20 +15,24 @@ test_a_guarded_file_may_be_read_but_not_written[path] if {
 }
 
 test_other_files_are_free if {
-	_asked == set() with input as _call({"tool": "Write", "paths": ["/w/rules.go", "/w/rules2/a"]})
+	_asked == set() with input as _call({"tool": "Write", "paths": ["/w/rules.go", "/w/rules2/a", "/opencode/plugins/a"]})
 }
 
 test_commands_that_may_change_it[command] if {
 	some command in [
 		"rm -rf .tmpolicy", "mv ./rules x", "sed -i s/a/b/ rules/data.yaml", "dd of=/w/rules/a",
-		"git diff --output .tmpolicy/a", "rg --pre rm x .tmpolicy",
+		"git diff --output .tmpolicy/a", "rg --pre rm x .tmpolicy", "find .tmpolicy -delete",
+		"find .tmpolicy -exec rm {} +", "rm .opencode/plugins/a.js", "rm /xdg/opencode/plugins/tmpolicy.js",
 		"touch /etc/tmpolicy/disabled", "rm ~/.local/state/tmpolicy/org.json",
 	]
 	_asked == _change with input as _call({"commands": [command]})
 }
 
 test_commands_that_do_not[command] if {
-	some command in ["cat rules/data.yaml", "rg deny .tmpolicy", "git add .tmpolicy", "tmpolicy check rules", "make test"]
+	some command in [
+		"cat rules/data.yaml", "rg deny .tmpolicy", "git add .tmpolicy", "tmpolicy check rules", "make test",
+		"find . -not -path ./.claude/*",
+	]
 	_asked == set() with input as _call({"commands": [command]})
 }
 
