@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	atomicfile "github.com/natefinch/atomic"
 )
 
@@ -138,6 +139,10 @@ func (f *Folder) reload() {
 		f.tried = &source
 		policy, err = f.compile(source)
 	}
+	if err == nil && !source.hasData() && f.hadData(before) {
+		// Taken as "no rules", a file that is moved aside while it is saved would lift every restriction.
+		err = fmt.Errorf("%s has lost its data.yaml; for an empty config write `config: {}` there", f.dir)
+	}
 	if err != nil {
 		f.keepLastGood(before, err)
 		return
@@ -167,6 +172,14 @@ func (f *Folder) read() (Source, error) {
 	return ReadFolder(f.dir)
 }
 
+func (f *Folder) hadData(before *Status) bool {
+	if before.Policy != nil {
+		return before.Policy.Source.hasData()
+	}
+	stored, _ := f.readLastGood() // none has no data
+	return stored.hasData()
+}
+
 func (f *Folder) keepLastGood(before *Status, cause error) {
 	if before.Err != nil && before.Err.Error() == cause.Error() {
 		return
@@ -174,8 +187,11 @@ func (f *Folder) keepLastGood(before *Status, cause error) {
 	f.log.Error("policy does not load", "error", cause)
 	policy := before.Policy
 	if policy == nil {
-		var err error
-		if policy, err = f.loadLastGood(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		stored, err := f.readLastGood()
+		if err == nil {
+			policy, err = f.compile(stored)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f.log.Error("the stored policy does not load either", "error", err)
 		}
 	}
@@ -191,7 +207,7 @@ func (f *Folder) saveLastGood(source Source) error {
 	if f.lastGood == "" {
 		return nil
 	}
-	text, err := json.Marshal(storedPolicy{lastGoodFormat, source}, json.Deterministic(true))
+	text, err := json.Marshal(storedPolicy{lastGoodFormat, source}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
@@ -204,17 +220,18 @@ func (f *Folder) saveLastGood(source Source) error {
 	return atomicfile.WriteFile(f.lastGood, bytes.NewReader(text))
 }
 
-func (f *Folder) loadLastGood() (*Policy, error) {
+func (f *Folder) readLastGood() (Source, error) {
 	text, err := os.ReadFile(f.lastGood)
 	if err != nil {
-		return nil, err
+		return Source{}, err
 	}
 	var stored storedPolicy
 	if err := json.Unmarshal(text, &stored); err != nil {
-		return nil, err
+		return Source{}, err
 	}
 	if stored.Format != lastGoodFormat {
-		return nil, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
+		return Source{}, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
 	}
-	return f.compile(stored.Source)
+	stored.Source.Dir = f.dir // JSON cannot hold every path
+	return stored.Source, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/tmpolicy/tmpolicy/policies"
 )
@@ -144,4 +145,20 @@ func TestFolderFollowsRenamesAndSwappedLinks(t *testing.T) {
 	expect(2, true)
 	must(t, os.Symlink(keeping("3"), link))
 	expect(3, false)
+}
+
+func TestLosingTheConfigLiftsNothing(t *testing.T) {
+	dir, store := folderOf(t, files{"data.yaml": "config: {retention: {idle_days: 1}}", "mine.rego": mine}), t.TempDir()
+	restart := func() *Folder { return OpenFolder(dir, store, slog.New(slog.DiscardHandler)) }
+	running := restart()
+	running.Reload()
+	must(t, os.Remove(filepath.Join(dir, "data.yaml")))
+	for _, folder := range []*Folder{running, restart()} {
+		folder.Reload()
+		assert.ErrorContains(t, folder.Status().Err, "has lost its data.yaml")
+		assert.Equal(t, 24*time.Hour, folder.Status().Policy.IdleLife)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: {}"), 0o600))
+	running.Reload()
+	assert.NoError(t, running.Status().Err)
 }

@@ -101,6 +101,10 @@ func isData(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
 }
 
+func (s Source) hasData() bool {
+	return slices.ContainsFunc(s.names(), isData)
+}
+
 func (s Source) names() []string {
 	return slices.Sorted(maps.Keys(s.Files))
 }
