@@ -20,6 +20,8 @@ type linter struct {
 	// own are the team's modules, with every name resolved, and reads all the references in them.
 	own   []*ast.Module
 	reads []ast.Ref
+	// toolNames are checked once the policy has compiled.
+	toolNames []*ast.Term
 }
 
 // OPA's type checker writes to the types of its built-ins, which every compiler shares.
@@ -74,6 +76,7 @@ func (l *linter) checkModules(modules map[string]*ast.Module) {
 		for _, clause := range module.Rules {
 			l.checkSessions(clause)
 			walkComparisons(clause, l.checkEventType)
+			walkComparisons(clause, l.noteToolName)
 		}
 	}
 }

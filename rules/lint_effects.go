@@ -30,6 +30,7 @@ func (l *linter) checkEffects(module *ast.Module) {
 		case isRule && isEffect:
 			if isSet {
 				l.checkItem(name, clause)
+				l.checkReach(name, clause)
 			}
 		case !couldDecide(clause.Head), strings.HasPrefix(name, "_"), strings.HasPrefix(name, "test_"):
 		case l.isRead(path.Append(ast.StringTerm(name))):

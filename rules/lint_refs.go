@@ -166,7 +166,7 @@ func (l *linter) checkSessions(clause *ast.Rule) {
 
 var comparisons = []*ast.Builtin{ast.Equal, ast.NotEqual, ast.Equality, ast.Member}
 
-// walkComparisons visits each string with which a clause compares a reference, alone or in a collection.
+// walkComparisons visits each string with which a clause compares a reference, or a call of one, alone or in a collection.
 func walkComparisons(clause *ast.Rule, visit func(ref ast.Ref, text string, at *ast.Location)) {
 	ast.WalkExprs(clause, func(expr *ast.Expr) bool {
 		if !expr.IsCall() || len(expr.Operands()) != 2 ||
@@ -174,6 +174,9 @@ func walkComparisons(clause *ast.Rule, visit func(ref ast.Ref, text string, at *
 			return false
 		}
 		for i, operand := range expr.Operands() {
+			if call, isCall := operand.Value.(ast.Call); isCall {
+				operand = call[0]
+			}
 			ref, isRef := operand.Value.(ast.Ref)
 			each := func(option *ast.Term) {
 				if text, ok := option.Value.(ast.String); ok && isRef {

@@ -118,6 +118,27 @@ func TestLintOnlyWarnsOfWhatMayBeMeant(t *testing.T) {
 	)
 }
 
+func TestLintWarnsOfWhatCanNeverMatch(t *testing.T) {
+	expectLint(t, map[string]string{"a.rego": `package tmpolicy.rules.a
+import data.tmpolicy.lib.tools
+deny contains {"reason": "no"} if tools.canonical(input.tool) in {"Bash", "webfetch"}
+deny contains {"reason": "no"} if input.type == "prompt"
+tally contains {"name": "n"} if { input.type == "tool.result"; input.commands }
+remove contains {"tool": "mcp__github__*", "reason": "no"}
+keep contains {"id": "a", "text": "b"} if input.type in {"request", "compaction"}`, "data.yaml": `config: {roles: {a: {permission: {
+  read: {"*.{key,crt}": deny},
+  bash: {"curl * | sh": deny,
+    "STAGE=prod *": ask, "find * {} ;": ask}}}}}`},
+		`warning a.rego:3: tools.canonical never gives "Bash"; for that tool it gives "shell"`,
+		`warning a.rego:4: deny is only for tool.call, and this clause is for prompt`,
+		`warning a.rego:5: input.commands is only for tool.call, and this clause is for tool.result`,
+		`warning a.rego:6: remove takes a tool's name, not a glob; go through input.tools with tools.covers("mcp__github__*", tool)`,
+		`warning data.yaml:2: config.roles.a.permission.read.*.{key,crt}: only * and ? are wildcards; write a pattern for each choice`,
+		`warning data.yaml:3: config.roles.a.permission.bash.curl * | sh: a pattern sees one command, and no redirection; gate each by itself`,
+		`warning data.yaml:4: config.roles.a.permission.bash.STAGE=prod *: a command is matched without the variables set before it; start with the program`,
+	)
+}
+
 func TestLintAcceptsValidPolicies(t *testing.T) {
 	expectLint(t, map[string]string{
 		"data.yaml": "config: {roles: {a: {permission: {lint: deny, batch: deny, Bash: ask, my_tool: deny}}}, rules: {a: {enabled: false}}}",

@@ -53,6 +53,7 @@ func Compile(source Source) (*Policy, error) {
 	policy := &Policy{Source: source, Revision: source.revision(), compiler: lint.compile(modules), data: data, rules: found}
 	if len(problems) == 0 && !policy.compiler.Failed() {
 		policy.prepareMemo()
+		lint.checkToolNames(policy)
 		if err := errors.Join(lint.checkConfig(policy), policy.applySetup()); err != nil {
 			return nil, Problems{{File: source.Dir, Message: err.Error()}}
 		}

@@ -25,6 +25,10 @@ func queryFor(ref ast.Ref) ast.Body {
 	return ast.NewBody(ast.Equality.Expr(resultVar, ast.NewTerm(ref)))
 }
 
+func callOf(function ast.Ref, argument *ast.Term) ast.Body {
+	return ast.NewBody(ast.NewExpr([]*ast.Term{ast.NewTerm(function), argument, resultVar}))
+}
+
 // run makes queries about one event, which share what they work out.
 type run struct {
 	policy           *Policy
@@ -126,7 +130,7 @@ func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *Verdict, err 
 			outputs[i], r.failed = failureOf(r.policy.rules[i], err), true
 		}
 	}
-	merged, err := r.query(ctx, ast.NewBody(ast.NewExpr([]*ast.Term{ast.NewTerm(mergePath), byName(), resultVar})))
+	merged, err := r.query(ctx, callOf(mergePath, byName()))
 	if err != nil {
 		return nil, err
 	}

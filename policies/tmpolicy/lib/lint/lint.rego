@@ -78,6 +78,14 @@ findings contains _warning(array.concat(at, [pattern]), "the colon is matched as
 	endswith(pattern, ":*")
 }
 
+findings contains _warning(array.concat(at, [pattern]), message, fix) if {
+	some [at, key, patterns] in _entries
+	some pattern, _ in patterns
+	some [tool_names, shape, message, fix] in _foreign_syntax
+	tools.canonical(key) in tool_names
+	regex.match(shape, pattern)
+}
+
 findings contains _error(at, "an empty pattern matches no argument", `write "*" for any`) if {
 	some [at, _, value] in _entries
 	value[""]
@@ -108,6 +116,13 @@ _error(at, message, fix) := {"level": "error", "at": at, "message": message, "fi
 _warning(at, message, fix) := {"level": "warning", "at": at, "message": message, "fix": fix}
 
 _stray_in_pattern := "a curly quote or a stray space would be matched as it stands"
+
+# Syntax that patterns lack, so that these would seldom or never match.
+_foreign_syntax := [
+	[hosts.file_tools, `\{.*,.*\}|\[.+\]`, "only * and ? are wildcards", "write a pattern for each choice"],
+	[{"shell"}, ` (\|\|?|&&|>>?) |; `, "a pattern sees one command, and no redirection", "gate each by itself"],
+	[{"shell"}, `^\w+=`, "a command is matched without the variables set before it", "start with the program"],
+]
 
 _colon_fix := `end with " *" for any arguments, or with ":?*" if the colon is meant`
 
