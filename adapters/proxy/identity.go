@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
@@ -51,7 +52,20 @@ func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, 
 		}
 		who.candidates = append(who.candidates, event)
 	}
-	return who, nil
+	if from.host == "" && from.Purpose == host.Turn && !who.shared {
+		err = p.reportPrompt(ctx, who.candidates[0], request)
+	}
+	return who, err
+}
+
+// reportPrompt stands in for a host's hook, at a session's first request.
+func (p *Proxy) reportPrompt(ctx context.Context, event engine.Event, request *wire.Request) error {
+	if known, err := p.options.Engine.Session(ctx, event.Session); known != nil || err != nil {
+		return err
+	}
+	event.Type, event.Text = engine.Prompt, strings.Join(request.UserTexts(), "\n")
+	_, err := p.options.Engine.Decide(ctx, event)
+	return err
 }
 
 // recognize asks a host's package once for each conversation.

@@ -127,3 +127,11 @@ func TestUnnamedConversationsEachKeepTheirPrefix(t *testing.T) {
 		equal(t, "the old one", s.seen(), asAnyone)
 	})
 }
+
+func TestFirstMessageIsThePromptOfAClientWithNoHooks(t *testing.T) {
+	s := newStrict(t, "\n  roles: {\"*\": {}}\n  notes: [{id: g, opt_in: +graph, text: Use the graph.}]\n")
+	for session, want := range map[string]string{"+graph": " Use the graph.", "plain": ""} {
+		s.Send(talk(wire.Messages, "Find it. "+session), "X-Tmpolicy-Session: "+session, "X-Tmpolicy-Parent: lead")
+		equal(t, session, s.seen(), "read grep edit bash webfetch | Be brief."+want)
+	}
+}
