@@ -38,3 +38,9 @@ func TestAGoodEventDoesNotVouchForABadOne(t *testing.T) {
 		}
 	}
 }
+
+func TestArgumentsInsideAStringAreGatedToo(t *testing.T) {
+	r := newRig(t, files{"data.yaml": `config: {roles: {"*": {permission: {shell: {"sudo *": deny}}}}}`}, false)
+	r.expect(call("s", "c", "bash", `" {\"command\": \"sudo x\"}"`), `{"gate":{"effect":"deny","rule":"tool_removal","reason":"role * denies shell \"sudo *\""}}`)
+	r.expect(call("s", "d", "bash", `"{sudo x"`), `{}`)
+}

@@ -38,6 +38,13 @@ func TestImport(t *testing.T) {
         "*": deny
         read: allow
 `},
+		"patterns for files": {"opencode.json", `{"permission": {"read": {"*": "allow", "*.env": "deny"}}}`, `
+    "*":
+      permission:
+        read:
+          "*": allow
+          "*.env": deny
+`},
 		"an overlap that specificity decides otherwise": {"opencode.json", `{"permission": {"bash": {"git push origin *": "allow", "* --force": "deny"}}}`, `
     # Check: role "*": a call such as "bash git push origin --force" was deny, and is now allow
     "*":

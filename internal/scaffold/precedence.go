@@ -110,7 +110,7 @@ func (im *importer) compare(ctx context.Context, policy *rules.Policy, r role) e
 }
 
 func policyEffect(ctx context.Context, policy *rules.Policy, agent, tool, subject string) (string, error) {
-	call := map[string]any{"type": "tool.call", "session": "s", "agent": agent, "tool": tool, "commands": []any{subject}}
+	call := map[string]any{"type": "tool.call", "session": "s", "agent": agent, "tool": tool, "commands": []any{subject}, "paths": []any{subject}}
 	verdict, err := policy.Eval(ctx, ast.MustInterfaceToValue(call).(ast.Object), nil)
 	if err != nil || verdict.Gate == nil {
 		return effects[0], err

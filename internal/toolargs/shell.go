@@ -138,6 +138,12 @@ func (s *shell) command(words []string, nesting int) (readsCommands bool) {
 		s.dir = s.views.resolve(s.dir, args[len(args)-1])
 	case name == "eval":
 		s.line(strings.Join(args, " "), nesting+1)
+	case name == "watch":
+		s.line(strings.Join(afterOptions(args, []string{"-n", "--interval"}), " "), nesting+1)
+	case name == "find":
+		for _, action := range findActions(args) {
+			s.command(action, nesting+1)
+		}
 	case name == "apply_patch":
 		s.views.addPatch(strings.Join(args, "\n"), s.dir)
 	case slices.Contains(shells, name):
@@ -149,6 +155,24 @@ func (s *shell) command(words []string, nesting int) (readsCommands bool) {
 		return s.command(afterOptions(args, valued), nesting+1)
 	}
 	return false
+}
+
+// findActions returns the commands that find is told to run.
+func findActions(args []string) (actions [][]string) {
+	open := false
+	for _, word := range args {
+		switch {
+		case !open:
+			if open = slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, word); open {
+				actions = append(actions, nil)
+			}
+		case word == ";", word == "+":
+			open = false
+		default:
+			actions[len(actions)-1] = append(actions[len(actions)-1], word)
+		}
+	}
+	return actions
 }
 
 // scriptAmong skips the options that a shell accepts before its script.

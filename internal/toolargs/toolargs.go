@@ -57,6 +57,7 @@ func Parse(args []byte, workspace string) Views {
 	parsed := gjson.ParseBytes(args)
 	if parsed.Type == gjson.String {
 		views.addPatch(parsed.Str, workspace)
+		parsed = gjson.Parse(parsed.Str) // OpenAI's API gives the object inside a string
 	}
 	dir := workspace
 	parsed.ForEach(func(key, value gjson.Result) bool {

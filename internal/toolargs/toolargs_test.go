@@ -34,6 +34,8 @@ func TestShellLines(t *testing.T) {
 		"timeout -k 1 5s git push":        {Commands: list{"timeout -k 1 5s git push", "git push"}},
 		"/bin/bash -lc 'a; b'":            {Commands: list{"/bin/bash -lc a; b", "bash -lc a; b", "a", "b"}},
 		"sh -c -o pipefail -- 'git push'": {Commands: list{"sh -c -o pipefail -- git push", "git push"}},
+		`find -exec a {} + -ok b \; -ls`:  {Commands: list{"find -exec a {} + -ok b ; -ls", "a {}", "b"}},
+		"watch -n 1 'a | b'":              {Commands: list{"watch -n 1 a | b", "a", "b"}},
 		"eval 'git push'":                 {Commands: list{"eval git push", "git push"}},
 		"sudo sh <<E\ngit push\nE":        {Commands: list{"sudo sh", "sh", "git push"}},
 		"bash <<<'git push'":              {Commands: list{"bash", "git push"}},
@@ -61,6 +63,7 @@ func TestArguments(t *testing.T) {
 	for args, want := range map[string]Views{
 		``: {}, `null`: {}, `[1]`: {}, `{"command":7,"path":{}}`: {},
 		`{"file_path":"a/../.env","paths":["/b//c","~/d"]}`:                            {Paths: list{"/w/.env", "/b/c", "~/d"}},
+		`"{\"command\":\"a >x\"}"`:                                                     {Commands: list{"a"}, Paths: list{"/w/x"}},
 		`{"path":"C:\\a\\..\\b"}`:                                                      {Paths: list{"C:/b"}},
 		`{"cmd":"a >x","workdir":"s"}`:                                                 {Commands: list{"a"}, Paths: list{"/w/s/x"}},
 		`{"command":["bash","-c","a"]}`:                                                {Commands: list{"bash -c a", "a"}},

@@ -62,7 +62,8 @@ has_patterns(source, tool) if {
 
 _gates(source, tool) := [gate |
 	some [_, _, _, what, effect, pattern] in array.reverse(sort(entries))
-	gate := {"fits": _as_regex(pattern), "ruling": {"effect": effect, "reason": _reason(source, _verbs[effect], what)}}
+	fits := _as_regex(pattern, tools.canonical(tool))
+	gate := {"fits": fits, "ruling": {"effect": effect, "reason": _reason(source, _verbs[effect], what)}}
 ] if {
 	entries := {[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value, pattern] |
 		some [rank, key] in _keys_for(source, tool)
@@ -102,10 +103,20 @@ _specificity(pattern) := [0, count(pattern)] if {
 	text.is_pattern(pattern)
 } else := [1, 0]
 
+# Agents' names compare without regard to case, as roles do.
+_as_regex(pattern, tool) := concat("", ["(?i)", text.as_regex(pattern)]) if {
+	tool == "subagent"
+} else := concat("|", {text.as_regex(form) | some form in _forms(pattern, tool)})
+
 # As in OpenCode, "git push *" covers a bare "git push". Rules cannot know the home folder, so "~" is any.
-_as_regex(pattern) := concat("|", {text.as_regex(form) |
-	some form in {pattern, trim_suffix(pattern, " *"), regex.replace(pattern, `^(~|\$HOME)/`, "*/")}
-})
+_forms(pattern, tool) := {pattern, trim_suffix(pattern, " *"), path, replace(path, "/**/", "/")} if {
+	path := regex.replace(_as_path(pattern, tool), `^(~|\$HOME)/`, "*/")
+}
+
+# As in .gitignore, "dir/" is all that is in it.
+_as_path(pattern, tool) := regex.replace(trim_prefix(pattern, "./"), `/$`, "/*") if {
+	tool in hosts.file_tools
+} else := pattern
 
 # The keys that speak for a tool, ranked: exact, then implied, then globs by length.
 _keys_for(source, tool) := exact | wide if {

@@ -31,8 +31,14 @@ is_known_main if {
 	node.announced
 }
 
-# The folder that the session started in.
-workspace := object.get(node, "workspace", object.get(input, "workspace", "."))
+# The folder that the tree started in, or the session's own if that is elsewhere.
+# A child starts wherever its parent's shell happens to stand.
+workspace := folder if {
+	folder := data.graph.sessions[node.root].workspace
+	startswith(text.folder_prefix(_own_folder), text.folder_prefix(folder))
+} else := _own_folder
+
+_own_folder := object.get(node, "workspace", object.get(input, "workspace", "."))
 
 # The entries of the session's children.
 children := [data.graph.sessions[id] | some id in data.graph.children[input.session]]

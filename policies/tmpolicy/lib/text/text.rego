@@ -27,5 +27,8 @@ as_regex(pattern) := concat("", ["(?s)^", strings.replace_n({"*": ".*", "?": "."
 	escaped := regex.replace(pattern, `[\\.+^$(){}|\[\]]`, `\$0`)
 }
 
+# What each of `input.paths` starts with, if it is in a folder. Without a workspace, paths start from the root.
+folder_prefix(folder) := concat("", [regex.replace(replace(folder, `\`, "/"), `^\.$|/+$`, ""), "/"])
+
 # A brief's digest, as `data.graph.sessions[id].brief_digest` holds it.
 digest(brief) := crypto.sha256(trim_space(brief))

@@ -3,10 +3,12 @@
 # description: Takes away the tools that a role's matrix denies, and gates calls by their arguments.
 package tmpolicy.rules.tool_removal
 
+import data.tmpolicy.lib.delegations
 import data.tmpolicy.lib.hosts
 import data.tmpolicy.lib.lineage
 import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.session
+import data.tmpolicy.lib.text
 import data.tmpolicy.lib.tools
 
 # A tool goes when the session loses it whoever it turns out to be.
@@ -29,6 +31,11 @@ deny contains {"reason": ruling.reason} if {
 	input.type == "tool.call"
 	some ruling in _rulings
 	ruling.effect == "deny"
+}
+
+deny contains {"reason": matrix.removal(source, "apply_patch")} if {
+	input.type == "tool.call"
+	some source in _patch_sources
 }
 
 # A call needs approval when a matrix says so, or when its command line cannot be checked.
@@ -68,25 +75,61 @@ _rulings contains matrix.ruling(source, input.tool, spellings) if {
 	some spellings in _subjects_for(source)
 }
 
+_rulings contains matrix.ruling(source, "apply_patch", _path_spellings(path)) if {
+	some source in _patch_sources
+	some path in input.paths
+}
+
+# Codex carries out a patch that is sent to its shell.
+_patch_sources contains source if {
+	input.host == "codex"
+	tools.canonical(input.tool) == "shell"
+	some source in _possible_sources
+	matrix.restricts(source, "apply_patch")
+	some command in input.commands
+	regex.match(`^apply_?patch( |$)`, command)
+}
+
 # Arguments are read only where they matter, so that `tmpolicy diff` can replay other calls without them.
 _subjects_for(source) := _subjects if {
 	matrix.has_patterns(source, input.tool)
+	count(_subjects) > 0
 } else := {{""}}
 
-# What the object form matches: each command, else each path, else the main argument.
-# A file tool's `command`, such as "create", is no shell line.
-default _subjects := {{""}}
-
+# What the object form matches, each in all its spellings. A file tool's `command`, such as "create", is no shell line.
 _subjects := {{command} | some command in input.commands} if {
 	count(input.commands) > 0
 	not tools.canonical(input.tool) in hosts.file_tools
-} else := {_spellings(path) | some path in input.paths} if {
+} else := {_path_spellings(path) | some path in input.paths} if {
 	count(input.paths) > 0
 	tools.canonical(input.tool) != "shell"
-} else := {{values[0]}} if {
-	values := [value | some field in hosts.subject_fields; value := input.args[field]; is_string(value)]
+} else := {{trim_space(found.agent_type)} | some found in delegations.dispatched} if {
+	tools.canonical(input.tool) == "subagent"
+	some found in delegations.dispatched
+	found.agent_type
+} else := {union({{values[0]}, _url_spellings(values[0])})} if {
+	values := [value | some field in hosts.subject_fields; value := _args[field]; is_string(value)]
+} else := {{value} | some value in _args; is_string(value)} if {
+	not tools.canonical(input.tool) in {"shell", "subagent"}
 }
 
-_spellings(path) := {path, trim_prefix(path, _workspace_prefix), regex.replace(path, hosts.worktree, "")}
+# OpenAI's API gives the arguments inside a string.
+_args := json.unmarshal(input.args) if {
+	is_string(input.args)
+} else := input.args
 
-_workspace_prefix := concat("", [trim_right(replace(session.workspace, `\`, "/"), "/"), "/"])
+_path_spellings(path) := {path, regex.replace(path, hosts.worktree, "")} | relative if {
+	relative := {trim_prefix(path, base) | some base in _bases}
+}
+
+# A relative pattern starts from the workspace, or from the project that holds the policy.
+_bases contains text.folder_prefix(session.workspace)
+
+_bases contains trim_suffix(input.policy, ".tmpolicy") if endswith(input.policy, "/.tmpolicy")
+
+# A pattern may leave out a URL's scheme, or name only its host, which Claude Code writes as "domain:HOST".
+_url_spellings(url) := {spelling |
+	some [_, name, rest] in regex.find_all_string_submatch_n(`(?s)^\w+://(?:[^/\\?#]*@)?([^/\\?#:]+)(?::\d*)?(.*)`, url, 1)
+	host := trim_suffix(lower(name), ".")
+	some spelling in {host, concat("", ["domain:", host]), concat("", [host, rest])}
+}
