@@ -48,6 +48,7 @@ func TestCodexsOtherWaysToRunAndSearchAreGated(t *testing.T) {
 			script("typed", `const {session_id} = await tools.exec_command({cmd: "bash", tty: true, yield_time_ms: 300})
 				await tools.write_stdin({session_id, chars: "rm -rf kept\n", yield_time_ms: 500})`),
 			script("workdir", `await tools.exec_command({cmd: "touch off.rego", workdir: ".tmpolicy"})`),
+			script("patch", `await tools.exec_command({cmd: "true; apply_patch <<'E'\n*** Begin Patch\n*** Add File: a.env\n+x\n*** End Patch\nE"})`),
 			script("search", `await tools.web__run({search_query: [{q: "news"}]})`),
 			model.Say("All done."),
 		}})
@@ -58,7 +59,9 @@ func TestCodexsOtherWaysToRunAndSearchAreGated(t *testing.T) {
 
 		w.WantResult("lead", "typed", "cannot be parsed")
 		w.WantResult("lead", "workdir", "policy_guard")
+		w.WantResult("lead", "patch", "denies edit")
 		w.WantResult("lead", "search", "denies websearch")
+		w.WantFile("a.env", false)
 		w.WantFile("kept/file", true)
 	})
 }

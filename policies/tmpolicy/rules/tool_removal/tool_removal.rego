@@ -80,7 +80,7 @@ _rulings contains matrix.ruling(source, "apply_patch", _path_spellings(path)) if
 	some path in input.paths
 }
 
-# Codex carries out a patch that is sent to its shell.
+# Codex puts apply_patch on its shell's PATH.
 _patch_sources contains source if {
 	input.host == "codex"
 	tools.canonical(input.tool) == "shell"
