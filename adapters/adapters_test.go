@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 )
@@ -28,9 +30,7 @@ func TestTheClientKnowsEveryHost(t *testing.T) {
 	if err == nil && *update {
 		err = os.WriteFile(path, table, 0o600)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	if got, _ := os.ReadFile(path); !bytes.Equal(got, table) {
 		t.Errorf("%s is stale; run `go generate ./adapters`", path)
 	}

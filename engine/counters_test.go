@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -15,7 +17,7 @@ func TestCountersCountWhatWasApplied(t *testing.T) {
 		Agent: "lead", Host: "h", Offered: []string{"read", "bash"},
 		Removed: []RemovedTool{{"edit", "r", 10}, {"write", "r", 5}}, Notes: []rules.Text{{Rule: "n"}},
 	})
-	equal(t, jsonOf(r.Report()), jsonOf(Report{Offered: []string{"bash", "read"}, Counters: []Counter{
+	assert.Equal(t, jsonOf(Report{Offered: []string{"bash", "read"}, Counters: []Counter{
 		{Label{BytesRemoved, "r", "lead", "h"}, 15},
 		{Label{"calls", "mine", "lead", "h"}, 1},
 		{Label{CallsDenied, "tool_removal", "lead", "h"}, 1},
@@ -25,7 +27,8 @@ func TestCountersCountWhatWasApplied(t *testing.T) {
 		{Label{RemovalsDecided, "tool_removal", "lead", ""}, 1},
 		{Label{TokensSaved, "r", "lead", "h"}, 4},
 		{Label{ToolsRemoved, "r", "lead", "h"}, 2},
-	}}))
+	}}), jsonOf(r.Report()))
+
 }
 
 func TestTotalsHoldPastTheBoundOnCounters(t *testing.T) {
@@ -34,5 +37,5 @@ func TestTotalsHoldPastTheBoundOnCounters(t *testing.T) {
 		r.Count(Applied{Agent: strconv.Itoa(i), Notes: []rules.Text{{}}})
 	}
 	report := r.Report()
-	equal(t, [2]int{len(report.Counters), report.Total(NotesAdded)}, [2]int{maxCounters + 1, maxCounters + 50})
+	assert.Equal(t, [2]int{maxCounters + 1, maxCounters + 50}, [2]int{len(report.Counters), report.Total(NotesAdded)})
 }

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -56,9 +59,9 @@ func TestDeniedCallCommitsNothing(t *testing.T) {
 	r := newRig(t, files{"no.rego": `deny contains {"reason": "no"} if input.call
 remember contains {"key": "k", "value": "v"} if input.call
 notes contains {"id": "k", "text": data.graph.facts.s.k}`}, false)
-	equal(t, *r.send(spawn("s", "c")).Gate, rules.Gate{Effect: "deny", Rule: "no", Reason: "no"})
+	assert.Equal(t, rules.Gate{Effect: "deny", Rule: "no", Reason: "no"}, *r.send(spawn("s", "c")).Gate)
 	r.expect(request("s"), `{}`)
-	equal(t, r.graph(), "s:running")
+	assert.Equal(t, "s:running", r.graph())
 }
 
 func TestRulesThatDisagreeDenyTheCall(t *testing.T) {
@@ -66,7 +69,7 @@ func TestRulesThatDisagreeDenyTheCall(t *testing.T) {
 	const message = "it disagrees with delegation_detection about the delegation's kind"
 	r.expect(spawn("s", "c"), `{"gate":{"effect":"deny","rule":"mine","reason":"rule mine failed: `+message+
 		`"},"errors":[{"rule":"mine","message":"`+message+`","grave":true}]}`)
-	equal(t, r.graph(), "s:running")
+	assert.Equal(t, "s:running", r.graph())
 }
 
 func TestFailingRules(t *testing.T) {
@@ -92,9 +95,9 @@ item := "never" if {
 			if want.Gate = (&rules.Gate{Effect: "ask", Rule: "good", Reason: "sure?"}); set == "ask" {
 				want.Gate = &rules.Gate{Effect: "deny", Rule: "bad", Reason: "rule bad failed: " + got.Errors[0].Message}
 			}
-			equal(t, jsonOf(got), jsonOf(want))
+			assert.Equal(t, jsonOf(want), jsonOf(got))
 		}
-		equal(t, r.Report().Total(RuleErrors), 3)
+		assert.Equal(t, 3, r.Report().Total(RuleErrors))
 	}
 }
 
@@ -104,7 +107,7 @@ func TestFailingRemovalDoesNotSilenceAnother(t *testing.T) {
 		"good.rego": `remove contains {"tool": "bash", "reason": "no"}`,
 	}, false)
 	got := r.send(call("s", "", "bash", `{}`))
-	equal(t, [2]any{got.Gate.Rule, len(got.Errors)}, [2]any{"good", 1})
+	assert.Equal(t, [2]any{"good", 1}, [2]any{got.Gate.Rule, len(got.Errors)})
 }
 
 func TestSessionThatMovesMeanwhileGetsItsNewPolicy(t *testing.T) {
@@ -113,7 +116,7 @@ func TestSessionThatMovesMeanwhileGetsItsNewPolicy(t *testing.T) {
 	writeFiles(t, strict, files{"no.rego": `deny contains {"reason": "no"}`})
 	r.send(Event{Type: SessionCreated, Session: "lead", Policy: strict})
 	got := r.overtaken(call("s", "", "bash", `{}`), Event{Type: SessionCreated, Session: "s", Parent: "lead"})
-	equal(t, jsonOf(got), `{"gate":{"effect":"deny","rule":"no","reason":"no"}}`)
+	assert.Equal(t, `{"gate":{"effect":"deny","rule":"no","reason":"no"}}`, jsonOf(got))
 }
 
 func TestNondeterministicVerdictsAreNotCached(t *testing.T) {
@@ -125,7 +128,7 @@ notes contains {"id": "n", "text": "t"} if { input.session == "clock"; time.now_
 		for range 3 {
 			r.send(request(session))
 		}
-		equal(t, len(verdicts), want)
+		assert.Equal(t, want, len(verdicts))
 	}
 }
 
@@ -162,16 +165,16 @@ func TestBadEventsChangeNothing(t *testing.T) {
 			t.Errorf("%.60s: got %v, want %q", text, err, want)
 		}
 	}
-	equal(t, r.graph(), "a:running a>b:running")
+	assert.Equal(t, "a:running a>b:running", r.graph())
 }
 
 func TestRulesReceiveUnknownFieldsButNoForgedViews(t *testing.T) {
 	r := newRig(t, nil, false)
 	r.options.OnDecision = func(trace *Trace) {
-		equal(t, trace.Input.String(), `{"error": true, "later": 9007199254740993, "session": "s", "tool": "x", "type": "tool.call"}`)
+		assert.Equal(t, `{"error": true, "later": 9007199254740993, "session": "s", "tool": "x", "type": "tool.call"}`, trace.Input.String())
 	}
 	event, err := ParseEvent([]byte(`{"type":"tool.call","session":"s","tool":"x","error":"bad","later":9007199254740993,"repeated":true,"commands":["a"]}`))
-	must(t, err)
+	require.NoError(t, err)
 	event.Policy, r.options.Policy = "", ""
 	r.send(event)
 }
@@ -193,7 +196,7 @@ func TestPolicyIsFixedPerRootAndInherited(t *testing.T) {
 	r.send(Event{Type: SessionDeleted, Session: "child"})
 	r.expect(request("grandchild"), noted)
 	r.expect(request("child"), noted)
-	equal(t, len(r.Policies()), 2)
+	assert.Equal(t, 2, len(r.Policies()))
 }
 
 func TestBrokenEditKeepsTheLastGoodPolicy(t *testing.T) {
@@ -201,7 +204,7 @@ func TestBrokenEditKeepsTheLastGoodPolicy(t *testing.T) {
 	r.send(call("s", "", "webfetch", `{}`))
 	place := filepath.Join(r.opts.Policy, "web.rego") + ":3: "
 	cause := r.edit(files{"web.rego": "\ndeny contains nothing"}).Error
-	equal(t, cause, place+"var nothing is unsafe")
+	assert.Equal(t, place+"var nothing is unsafe", cause)
 	want := Decision{
 		Gate:   &rules.Gate{Effect: "deny", Rule: "web", Reason: "read the web"},
 		Errors: []rules.Error{{Rule: "policy", Message: "the policy does not load, so the last good one is in force: " + cause}},
@@ -229,10 +232,10 @@ func TestIdleTreesExpire(t *testing.T) {
 		r.send(Event{Type: Request, Session: "child", Parent: "busy"})
 		r.restart()
 		expired, err := r.Expire(t.Context())
-		must(t, err)
-		equal(t, expired, want)
+		require.NoError(t, err)
+		assert.Equal(t, want, expired)
 	}
-	equal(t, r.graph(), "busy:running busy>child:running")
+	assert.Equal(t, "busy:running busy>child:running", r.graph())
 }
 
 func TestEverythingSurvivesARestart(t *testing.T) {
@@ -245,11 +248,11 @@ func TestEverythingSurvivesARestart(t *testing.T) {
 	r.restart()
 
 	named, err := r.Session(t.Context(), "sub_s_c")
-	must(t, err)
-	equal(t, named.ID, "kid")
+	require.NoError(t, err)
+	assert.Equal(t, "kid", named.ID)
 	r.expect(request("s"), echoed("kept"))
 	r.expect(resultOf(spawn("s", "c"), "done"), `{"delegation":{"kind":"spawn","child":"kid","status":"completed"}}`)
-	equal(t, r.store.View().Session("cut\ufffd\ufffd\x00"), nil) // nothing has asked for that tree yet
+	assert.Nil(t, r.store.View().Session("cut\ufffd\ufffd\x00")) // nothing has asked for that tree yet
 	r.expect(push(cut), pushDenied)
 	r.restart()
 	r.expect(request("s"), `{}`)
@@ -268,8 +271,8 @@ func TestDeletingAStoredTreeLastChildFirst(t *testing.T) {
 	r := newRig(t, nil, true)
 	r.send(Event{Type: SessionCreated, Session: "kid", Parent: "s"})
 	r.send(Event{Type: SessionDeleted, Session: "s"})
-	equal(t, r.graph(), "s>kid:cancelled")
+	assert.Equal(t, "s>kid:cancelled", r.graph())
 	r.send(Event{Type: SessionDeleted, Session: "kid"})
 	r.send(Event{Type: SessionEnded, Session: "never started"})
-	equal(t, r.graph(), "")
+	assert.Equal(t, "", r.graph())
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/state"
 )
@@ -35,17 +37,17 @@ func newRig(t *testing.T, policy files, durable bool) *rig {
 	}
 	writeFiles(t, r.opts.Policy, policy)
 	r.restart()
-	t.Cleanup(func() { must(t, r.Close()) })
+	t.Cleanup(func() { require.NoError(t, r.Close()) })
 	return r
 }
 
 func (r *rig) restart() {
 	if r.Engine != nil {
-		must(r.t, r.Close())
+		require.NoError(r.t, r.Close())
 	}
 	var err error
 	r.Engine, err = New(r.opts)
-	must(r.t, err)
+	require.NoError(r.t, err)
 }
 
 func (r *rig) edit(policy files) PolicyStatus {
@@ -56,7 +58,7 @@ func (r *rig) edit(policy files) PolicyStatus {
 func (r *rig) send(event Event) Decision {
 	r.t.Helper()
 	decision, err := r.Decide(r.t.Context(), event)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return decision
 }
 
@@ -64,20 +66,20 @@ func (r *rig) send(event Event) Decision {
 func (r *rig) overtaken(event, other Event) Decision {
 	overtake := sync.OnceFunc(func() { r.send(other) })
 	decision, err := r.decide(r.t.Context(), &event, func(*state.Tx, *state.Session, *Decision) { overtake() })
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return decision
 }
 
 // expect compares a whole decision.
 func (r *rig) expect(event Event, want string) {
 	r.t.Helper()
-	equal(r.t, jsonOf(r.send(event)), want)
+	assert.Equal(r.t, want, jsonOf(r.send(event)))
 }
 
 // graph lists each session as parent>id:status.
 func (r *rig) graph() string {
 	sessions, err := r.Sessions(r.t.Context())
-	must(r.t, err)
+	require.NoError(r.t, err)
 	var nodes []string
 	for _, s := range sessions {
 		nodes = append(nodes, strings.TrimPrefix(fmt.Sprintf("%s>%s:%s", s.Parent, s.ID, s.Status), ">"))
@@ -90,7 +92,7 @@ func writeFiles(t *testing.T, dir string, policy files) {
 		if rule, ok := strings.CutSuffix(name, ".rego"); ok {
 			text = "package tmpolicy.rules." + rule + "\n" + text
 		}
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 }
 
@@ -117,18 +119,4 @@ func jsonOf(value any) string {
 		panic(err)
 	}
 	return string(text)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("\n got %v\nwant %v", got, want)
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/schemas"
@@ -26,9 +27,7 @@ func TestTheSchemaLimitsOnlyTheLengthOfOpaqueFields(t *testing.T) {
 
 func TestAGoodEventDoesNotVouchForABadOne(t *testing.T) {
 	e, err := New(Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	if _, err := e.Decide(t.Context(), Event{Type: Prompt, Session: "s", Text: "hello"}); err != nil {
 		t.Fatal(err)
 	}

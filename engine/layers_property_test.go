@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/tmpolicy/tmpolicy/rules"
 )
@@ -167,5 +168,5 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 			}
 		}
 	}
-	equal(t, strings.Join(slices.Sorted(maps.Keys(seen)), ", "), "ask by tool_removal, deny by limits, deny by tool_removal, deny by web, deny by zz_vetoed")
+	assert.Equal(t, "ask by tool_removal, deny by limits, deny by tool_removal, deny by web, deny by zz_vetoed", strings.Join(slices.Sorted(maps.Keys(seen)), ", "))
 }

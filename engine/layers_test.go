@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -17,7 +20,7 @@ func orgFolder(t *testing.T, policy files) *rules.Folder {
 	dir := t.TempDir()
 	writeFiles(t, dir, policy)
 	folder := rules.OpenFolder(dir, "", slog.New(slog.DiscardHandler))
-	must(t, folder.Status().Err)
+	require.NoError(t, folder.Status().Err)
 	return folder
 }
 
@@ -47,8 +50,8 @@ func TestAProjectCannotBringBackATool(t *testing.T) {
 			r.expect(call("s", "c", "webfetch", `{}`), `{"gate":{"effect":"deny","rule":"tool_removal","reason":"role * denies webfetch","layer":"org"}}`)
 			for range 2 { // the second comes from the fixed prefix
 				edits, err := r.Plan(t.Context(), request("s", "read", "webfetch"), Seam{})
-				must(t, err)
-				equal(t, jsonOf(Decision{Remove: edits.Remove}), "{"+webRemoved+"}")
+				require.NoError(t, err)
+				assert.Equal(t, "{"+webRemoved+"}", jsonOf(Decision{Remove: edits.Remove}))
 			}
 		})
 	}
@@ -65,13 +68,13 @@ advice contains {"id": sprintf("%d", [n]), "text": "flood"} if {
 notes contains {"id": "n", "text": "a note that takes all the room"}`})
 	r.send(Event{Type: Prompt, Session: "s", Text: "go"})
 	delivery, err := r.Collect(t.Context(), request("s"), Channel{Room: 15})
-	must(t, err)
-	equal(t, jsonOf(Decision{Notes: delivery.Notes, Advice: delivery.Advice}), `{"advice":[{"id":"a","text":"from the org","rule":"warn","layer":"org"}]}`)
+	require.NoError(t, err)
+	assert.Equal(t, `{"advice":[{"id":"a","text":"from the org","rule":"warn","layer":"org"}]}`, jsonOf(Decision{Notes: delivery.Notes, Advice: delivery.Advice}))
 }
 
 func TestAProjectsReasonFitsAHooksReply(t *testing.T) {
 	r := newLayeredRig(t, noWeb, files{"long.rego": `deny contains {"reason": concat("", ["x" | some _ in numbers.range(1, 5000)])}`})
-	equal(t, r.send(call("s", "c", "read", `{}`)).Gate.Reason, strings.Repeat("x", maxProjectReason))
+	assert.Equal(t, strings.Repeat("x", maxProjectReason), r.send(call("s", "c", "read", `{}`)).Gate.Reason)
 }
 
 func TestTheOrganisationSetsRetention(t *testing.T) {
@@ -80,8 +83,8 @@ func TestTheOrganisationSetsRetention(t *testing.T) {
 	for _, want := range []int{0, 1} {
 		r.clock.Add(int64(36 * time.Hour))
 		expired, err := r.Expire(t.Context())
-		must(t, err)
-		equal(t, expired, want)
+		require.NoError(t, err)
+		assert.Equal(t, want, expired)
 	}
 }
 
@@ -91,9 +94,9 @@ func TestAProjectsOwnDetectionServesItsOwnRules(t *testing.T) {
 		"hire.rego": `delegation contains {"kind": "spawn", "agent_type": "helper"} if input.tool == "hire"`,
 	})
 	r.expect(call("s", "a", "hire", `{}`), `{"delegation":{"kind":"spawn","child":"sub_s_a","agent_type":"helper","layer":"project"}}`)
-	equal(t, r.send(spawn("s", "b")).Gate, nil)
-	equal(t, r.send(call("s", "c", "hire", `{}`)).Gate.Layer, ProjectLayer)
-	equal(t, r.send(spawn("s", "d")).Gate.Layer, OrgLayer)
+	assert.Nil(t, r.send(spawn("s", "b")).Gate)
+	assert.Equal(t, ProjectLayer, r.send(call("s", "c", "hire", `{}`)).Gate.Layer)
+	assert.Equal(t, OrgLayer, r.send(spawn("s", "d")).Gate.Layer)
 	r.expect(request("sub_s_a", "edit"), `{"remove":[{"tool":"edit","rule":"tool_removal","reason":"role helper denies edit","layer":"project"}]}`)
 }
 
@@ -106,9 +109,9 @@ func TestAProjectHasATimeLimit(t *testing.T) {
 }`})
 	r.Reload("")
 	decision := r.send(request("s", "webfetch"))
-	equal(t, jsonOf(Decision{Remove: decision.Remove}), "{"+webRemoved+"}")
+	assert.Equal(t, "{"+webRemoved+"}", jsonOf(Decision{Remove: decision.Remove}))
 	gate := r.send(call("s", "c", "read", `{}`)).Gate
-	equal(t, fmt.Sprint(gate.Effect, " ", gate.Layer, " ", strings.Contains(gate.Reason, "ran for over")), "deny project true")
+	assert.Equal(t, "deny project true", fmt.Sprint(gate.Effect, " ", gate.Layer, " ", strings.Contains(gate.Reason, "ran for over")))
 }
 
 func TestAProjectReachesNoNetworkOrEnvironment(t *testing.T) {
@@ -145,15 +148,15 @@ func TestAProjectReachesNoFileOutsideItsFolder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			top := t.TempDir()
 			for _, dir := range []string{"private", "repo/policy", filepath.Dir(c.link)} {
-				must(t, os.MkdirAll(filepath.Join(top, dir), 0o700))
+				require.NoError(t, os.MkdirAll(filepath.Join(top, dir), 0o700))
 			}
 			writeFiles(t, top, files{"private/data.yaml": "token: secret"})
 			if err := os.Symlink(c.target, filepath.Join(top, c.link)); err != nil {
 				t.Skip("cannot make links here:", err)
 			}
 			source, err := rules.ReadFolder(filepath.Join(top, "repo", ".tmpolicy"))
-			equal(t, err == nil, c.loads)
-			equal(t, strings.Contains(fmt.Sprint(source.Files), "secret"), false)
+			assert.Equal(t, c.loads, err == nil)
+			assert.False(t, strings.Contains(fmt.Sprint(source.Files), "secret"))
 		})
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/tmpolicy/tmpolicy/delegation"
 )
 
@@ -33,14 +35,14 @@ func (r *rig) atOnce(count int, event func(i int) Event) int {
 func TestCapIsExactUnderParallelSpawns(t *testing.T) {
 	for _, durable := range []bool{false, true} {
 		r := newRig(t, files{"data.yaml": `config: {limits: {running_children: 4}}`}, durable)
-		equal(t, r.atOnce(20, func(i int) Event { return spawn("numbered", fmt.Sprint("c", i)) }), 4)
+		assert.Equal(t, 4, r.atOnce(20, func(i int) Event { return spawn("numbered", fmt.Sprint("c", i)) }))
 		for range 3 {
-			equal(t, r.atOnce(20, func(int) Event { return spawn("unnumbered", "") }), 4)
+			assert.Equal(t, 4, r.atOnce(20, func(int) Event { return spawn("unnumbered", "") }))
 			r.atOnce(4, func(int) Event { return resultOf(spawn("unnumbered", ""), "done") })
 		}
-		equal(t, strings.Count(r.graph(), ":completed"), 12)
-		equal(t, r.atOnce(20, func(int) Event { return spawn("repeated", "c") }), 20)
-		equal(t, strings.Count(r.graph(), "repeated>"), 1)
+		assert.Equal(t, 12, strings.Count(r.graph(), ":completed"))
+		assert.Equal(t, 20, r.atOnce(20, func(int) Event { return spawn("repeated", "c") }))
+		assert.Equal(t, 1, strings.Count(r.graph(), "repeated>"))
 	}
 }
 
@@ -50,7 +52,7 @@ func TestResultsWithoutIDsThatOverlapEachCloseAChild(t *testing.T) {
 	r.send(spawn("s", ""))
 	result := resultOf(spawn("s", ""), "done")
 	r.overtaken(result, result)
-	equal(t, strings.Count(r.graph(), ":completed"), 2)
+	assert.Equal(t, 2, strings.Count(r.graph(), ":completed"))
 }
 
 func TestSpawnThatComesToNothingFreesItsSlot(t *testing.T) {

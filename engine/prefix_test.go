@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -26,20 +29,20 @@ func textsOf(texts []rules.Text) (list []string) {
 func (r *rig) plan(event Event, seam Seam, want string) Edits {
 	r.t.Helper()
 	edits, err := r.Plan(r.t.Context(), event, seam)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	var removed []string
 	for _, removal := range edits.Remove {
 		removed = append(removed, removal.Tool)
 	}
-	equal(r.t, fmt.Sprint(removed, textsOf(edits.Notes), edits.Advice), want)
+	assert.Equal(r.t, want, fmt.Sprint(removed, textsOf(edits.Notes), edits.Advice))
 	return edits
 }
 
 func (r *rig) collect(channel Channel, want string) {
 	r.t.Helper()
 	delivery, err := r.Collect(r.t.Context(), request("s"), channel)
-	must(r.t, err)
-	equal(r.t, fmt.Sprint(textsOf(delivery.Notes), textsOf(delivery.Advice)), want)
+	require.NoError(r.t, err)
+	assert.Equal(r.t, want, fmt.Sprint(textsOf(delivery.Notes), textsOf(delivery.Advice)))
 }
 
 func TestPrefixHoldsUntilCompaction(t *testing.T) {
@@ -47,11 +50,11 @@ func TestPrefixHoldsUntilCompaction(t *testing.T) {
 	ask := request("s", "edit", "bash")
 	r.plan(ask, history("1"), "[edit] [A] []")
 	r.edit(files{"data.yaml": after})
-	equal(t, len(r.plan(ask, history("1", "2"), "[edit] [A] [{2 B}]").Fresh), 1)
-	equal(t, r.send(call("s", "", "bash", `{}`)).Gate.Effect, rules.Deny)
+	assert.Equal(t, 1, len(r.plan(ask, history("1", "2"), "[edit] [A] [{2 B}]").Fresh))
+	assert.Equal(t, rules.Deny, r.send(call("s", "", "bash", `{}`)).Gate.Effect)
 	r.restart()
 	ask.Tools = append(ask.Tools, "webfetch")
-	equal(t, len(r.plan(ask, history("1", "2", "3"), "[edit webfetch] [A] [{2 B}]").Fresh), 0)
+	assert.Equal(t, 0, len(r.plan(ask, history("1", "2", "3"), "[edit webfetch] [A] [{2 B}]").Fresh))
 
 	summarize := ask
 	summarize.Type = Compaction
@@ -75,8 +78,8 @@ func TestToolDeniedLaterGoesAtOnceWhereNothingRefusesCalls(t *testing.T) {
 	r := newRig(t, files{"data.yaml": before}, false)
 	proxied := Seam{Proxied: true}
 	r.collect(Channel{SkipNotes: true}, "[] []")
-	equal(t, r.plan(request("s", "bash"), proxied, "[] [A] []").Ungated, false)
-	equal(t, r.plan(request("hookless", "bash"), proxied, "[] [A] []").Ungated, true)
+	assert.False(t, r.plan(request("s", "bash"), proxied, "[] [A] []").Ungated)
+	assert.True(t, r.plan(request("hookless", "bash"), proxied, "[] [A] []").Ungated)
 	r.edit(files{"data.yaml": after})
 	r.plan(request("s", "bash"), proxied, "[] [A] []")
 	r.plan(request("hookless", "bash"), proxied, "[bash] [A] []")
@@ -88,7 +91,7 @@ func TestDoubtGatesCallsButFixesNothing(t *testing.T) {
 	r.send(spawn("s", "c2"))
 	r.send(Event{Type: SessionCreated, Session: "kid", Parent: "s"})
 	r.plan(request("kid", "edit"), history("1"), "[] [] []")
-	equal(t, r.send(call("kid", "", "edit", `{}`)).Gate.Effect, rules.Deny)
+	assert.Equal(t, rules.Deny, r.send(call("kid", "", "edit", `{}`)).Gate.Effect)
 	r.send(prompt("kid", "go"))
 	r.expect(call("kid", "", "edit", `{}`), `{}`)
 }
@@ -123,10 +126,10 @@ func TestCollectHandsEachTextOutOnce(t *testing.T) {
 	r.restart()
 	r.collect(small, "[] ["+long+"]")
 	r.collect(small, "[] []")
-	must(t, r.Retell(t.Context(), "s"))
+	require.NoError(t, r.Retell(t.Context(), "s"))
 	r.collect(small, "[A] []")
 	r.plan(request("s"), history("1"), "[] [] []")
 	edited, err := r.Edited(t.Context(), "s")
-	must(t, err)
-	equal(t, edited, true)
+	require.NoError(t, err)
+	assert.True(t, edited)
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/util"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -57,17 +59,17 @@ func newWalk(t *testing.T, seed uint64, repeats int) *walk {
 	w.rig = newRig(t, files{"data.yaml": configs[0], "graph.rego": graphRules}, false)
 	w.opts.Home = t.TempDir()
 	w.reopen()
-	t.Cleanup(func() { must(t, w.Close()) })
+	t.Cleanup(func() { require.NoError(t, w.Close()) })
 	return w
 }
 
 // reopen restarts the engine on a journal that the test can read too.
 func (w *walk) reopen() {
 	w.restart()
-	must(w.t, w.Close())
+	require.NoError(w.t, w.Close())
 	var err error
 	w.journal, err = sqlite.Open(filepath.Join(w.opts.Home, "journal.db"), slog.New(slog.DiscardHandler))
-	must(w.t, err)
+	require.NoError(w.t, err)
 	w.store = state.New(w.journal)
 }
 
@@ -126,26 +128,26 @@ func (w *walk) step(event Event, finish finisher) bool {
 func (w *walk) storedGraph(workspace string) map[string]any {
 	store := state.New(w.journal)
 	_, _, err := store.Sessions(w.t.Context())
-	must(w.t, err)
+	require.NoError(w.t, err)
 	whole, _ := store.Reader(state.Scope{Workspace: workspace, Policy: w.opts.Policy, Facts: state.Facts}).Read(nil)
 	graph, err := ast.JSON(whole)
-	must(w.t, err)
+	require.NoError(w.t, err)
 	return graph.(map[string]any)
 }
 
 // stock prepares the policy as `opa eval` would, and returns a function that evaluates it on a graph.
 func (w *walk) stock(policy *rules.Policy) func(input ast.Value, graph map[string]any) string {
 	var data map[string]any
-	must(w.t, util.Unmarshal([]byte(policy.Source.Files["data.yaml"]), &data))
+	require.NoError(w.t, util.Unmarshal([]byte(policy.Source.Files["data.yaml"]), &data))
 	modules := policy.Source.Builtins()
 	modules["graph.rego"] = policy.Source.Files["graph.rego"]
 	compiler := ast.MustCompileModules(modules)
 	return func(input ast.Value, graph map[string]any) string {
 		store := inmem.NewFromObject(map[string]any{"config": data["config"], "graph": graph})
 		results, err := rego.New(rego.Query("data.tmpolicy.decision"), rego.Compiler(compiler), rego.Store(store), rego.ParsedInput(input)).Eval(w.t.Context())
-		must(w.t, err)
+		require.NoError(w.t, err)
 		var verdict rules.Verdict
-		must(w.t, json.Unmarshal(util.MustMarshalJSON(results[0].Expressions[0].Value), &verdict))
+		require.NoError(w.t, json.Unmarshal(util.MustMarshalJSON(results[0].Expressions[0].Value), &verdict))
 		return jsonOf(verdict)
 	}
 }
@@ -157,7 +159,7 @@ func TestCachedEngineEqualsStockOPA(t *testing.T) {
 	for step := 1; step <= 500; step++ {
 		switch step % 200 {
 		case 70, 140:
-			equal(t, w.edit(files{"data.yaml": configs[(step/70)%len(configs)]}).Error, "")
+			assert.Equal(t, "", w.edit(files{"data.yaml": configs[(step/70)%len(configs)]}).Error)
 		case 100:
 			w.reopen()
 		}
@@ -203,8 +205,8 @@ func TestGraphStaysWellFormed(t *testing.T) {
 		if step%50 == 0 {
 			w.clock.Add(int64(2 * defaultIdleLife))
 			_, err := w.Expire(t.Context())
-			must(t, err)
-			equal(t, w.graph(), "")
+			require.NoError(t, err)
+			assert.Equal(t, "", w.graph())
 		}
 	}
 }
@@ -227,14 +229,14 @@ func TestGraphStaysWellFormedUnderParallelEvents(t *testing.T) {
 			})
 		}
 		group.Wait()
-		equal(t, w.checkedDump(w.store), w.checkedDump(state.New(w.journal)))
+		assert.Equal(t, w.checkedDump(state.New(w.journal)), w.checkedDump(w.store))
 	}
 }
 
 // checkedDump asserts the graph's invariants, and returns all that a store holds.
 func (w *walk) checkedDump(store *state.Store) string {
 	sessions, view, err := store.Sessions(w.t.Context())
-	must(w.t, err)
+	require.NoError(w.t, err)
 	var all []any
 	for _, s := range sessions {
 		sound := s.Root == s.ID && s.Depth == 0 && s.Tree != nil && !s.Tree.Expires.IsZero() && s.Spawn == nil

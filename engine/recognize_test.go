@@ -5,6 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/delegation"
 )
 
@@ -15,7 +18,7 @@ func TestRecognizeLoadsOnlyTheTreesThatMayHoldTheAnswer(t *testing.T) {
 		r.send(Event{Type: Prompt, Host: "copilot", Session: roots[i] + "1", Parent: roots[i], Text: brief})
 	}
 	_, err := r.Plan(t.Context(), Event{Type: Request, Session: "done1"}, Seam{Anchors: []string{"opening"}, Proxied: true})
-	must(t, err)
+	require.NoError(t, err)
 	r.send(Event{Type: SessionEnded, Session: "done1"})
 
 	look := delegation.Digest("Look.")
@@ -32,8 +35,8 @@ func TestRecognizeLoadsOnlyTheTreesThatMayHoldTheAnswer(t *testing.T) {
 		r.restart()
 		clue.Host = "copilot"
 		found, err := r.Recognize(t.Context(), clue)
-		must(t, err)
+		require.NoError(t, err)
 		loaded := slices.DeleteFunc(slices.Clone(roots), func(id string) bool { return r.store.View().Session(id) == nil })
-		equal(t, fmt.Sprint(slices.Sorted(slices.Values(found)), " from ", loaded), want)
+		assert.Equal(t, want, fmt.Sprint(slices.Sorted(slices.Values(found)), " from ", loaded))
 	}
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestDataThatWouldBeMisreadIsRefused(t *testing.T) {
@@ -30,7 +32,7 @@ func TestDataThatWouldBeMisreadIsRefused(t *testing.T) {
 
 func TestJSONDataKeepsItsEscapes(t *testing.T) {
 	data, err := Source{Files: files{"data.json": `{"word": "\ud83d\ude00\/\"\\"}`}}.Data()
-	if must(t, err); data["word"] != "\U0001F600/\"\\" {
+	if require.NoError(t, err); data["word"] != "\U0001F600/\"\\" {
 		t.Errorf("got %q", data)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
@@ -17,13 +19,9 @@ func TestLintKnowsTheWholeGraph(t *testing.T) {
 	err := os.WriteFile(filepath.Join(dir, "a.rego"), []byte(header+`
 notes contains {"id": "c", "text": concat(".", ["data.graph", name])} if some name, _ in data.graph
 notes contains {"id": "f", "text": concat(".", ["data.graph.sessions.s", name])} if data.graph.sessions[_][name] != null`), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	e, err := engine.New(engine.Options{Policy: dir})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	var decision engine.Decision
 	for _, event := range []engine.Event{
 		{Type: engine.ToolCall, Session: "s", Host: "h", Workspace: dir, Call: "c", Tool: "task", Args: []byte(`{"subagent_type":"a","name":"n","prompt":"p"}`)},

@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/stretchr/testify/require"
 )
 
 // Each rule reaches the input or the graph in a way that a careless analysis would miss.
@@ -61,9 +62,7 @@ func TestRememberedValuesEqualStockOPA(t *testing.T) {
 			`notes contains {"id": "n", "text": json.marshal(value)}`
 	}
 	policy, err := Compile(source)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
@@ -74,18 +73,12 @@ func TestRememberedValuesEqualStockOPA(t *testing.T) {
 		graph := tableGraph{"facts": map[string]any{pick("s1", "s2"): map[string]any{"mood": pick("calm", "cross")}}}
 
 		got, err := policy.Eval(t.Context(), input, graph)
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		results, err := rego.New(rego.Compiler(policy.compiler), rego.Query("data.tmpolicy.decision"), rego.ParsedInput(input),
 			rego.Store(inmem.NewFromObject(map[string]any{"graph": map[string]any(graph)}))).Eval(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		want := &Verdict{}
-		if err := decode(ast.NewTerm(ast.MustInterfaceToValue(results[0].Expressions[0].Value)), want); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, decode(ast.NewTerm(ast.MustInterfaceToValue(results[0].Expressions[0].Value)), want))
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("step %d, input %v, graph %v:\n got %+v\nwant %+v", step, input, graph, got, want)
 		}
@@ -105,9 +98,7 @@ func TestWhatIsNeverRemembered(t *testing.T) {
 	} {
 		policy, err := Compile(Source{Files: map[string]string{"r.rego": "package tmpolicy.rules.r\n" + body + "\n" +
 			`notes contains {"id": "n", "text": json.marshal(value)}`}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		if !policy.documents.find(ast.MustParseRef("data.tmpolicy.rules.r.notes")).fleeting {
 			t.Errorf("a rule that depends on %s would be remembered", name)
 		}
@@ -119,9 +110,7 @@ func TestAConflictIsFoundAfterTheValueWasRemembered(t *testing.T) {
 	policy, err := Compile(Source{Files: map[string]string{"r.rego": `package tmpolicy.rules.r
 mood := data.graph.facts[id].mood if { some id in [input.session, "s2"] }
 deny contains {"reason": input.call} if mood == "cross"`}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	input := ast.MustParseTerm(`{"type": "tool.call", "session": "s1", "call": "c", "tool": "read", "args": {}}`).Value.(ast.Object)
 	facts := map[string]any{"s1": map[string]any{"mood": "calm"}}
 	for _, conflict := range []bool{false, false, false, true} {
@@ -137,9 +126,7 @@ deny contains {"reason": input.call} if mood == "cross"`}})
 
 func TestTheBuiltInPlansAreRemembered(t *testing.T) {
 	policy, err := Compile(Source{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	for _, path := range []string{"lib.matrix.removal", "lib.verdict.merge", "rules.tool_removal.remove", "rules.note_scoping.notes", "refused"} {
 		if policy.documents.find(ast.MustParseRef("data.tmpolicy." + path)).fleeting {
 			t.Errorf("%s would be worked out anew for every event", path)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/policies"
 )
@@ -19,18 +20,11 @@ type files = map[string]string
 
 const mine = "package tmpolicy.rules.mine\n"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func folderOf(t *testing.T, texts files) string {
 	dir := t.TempDir()
 	for name, text := range texts {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	return dir
 }
@@ -106,7 +100,7 @@ func TestWhatAFolderPutsInForce(t *testing.T) {
 		}
 		input := ast.MustParseTerm(`{"type": "request", "session": "s", "tools": ["edit"]}`).Value.(ast.Object)
 		verdict, err := status.Policy.Eval(t.Context(), input, nil)
-		must(t, err)
+		require.NoError(t, err)
 		if got, _ := json.Marshal(verdict); string(got) != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
@@ -116,9 +110,9 @@ func TestWhatAFolderPutsInForce(t *testing.T) {
 func TestPresetsLoad(t *testing.T) {
 	for _, name := range policies.Presets() {
 		text, err := policies.Preset(name)
-		must(t, err)
+		require.NoError(t, err)
 		_, err = Compile(Source{Files: files{"data.yaml": string(text)}})
-		must(t, err)
+		require.NoError(t, err)
 	}
 }
 
@@ -139,11 +133,11 @@ func TestFolderFollowsRenamesAndSwappedLinks(t *testing.T) {
 		}
 	}
 	expect(1, false)
-	must(t, os.Rename(filepath.Join(keeping("2"), "data.yaml"), filepath.Join(link, "data.yaml")))
+	require.NoError(t, os.Rename(filepath.Join(keeping("2"), "data.yaml"), filepath.Join(link, "data.yaml")))
 	expect(2, false)
-	must(t, os.Remove(link))
+	require.NoError(t, os.Remove(link))
 	expect(2, true)
-	must(t, os.Symlink(keeping("3"), link))
+	require.NoError(t, os.Symlink(keeping("3"), link))
 	expect(3, false)
 }
 
@@ -152,13 +146,13 @@ func TestLosingTheConfigLiftsNothing(t *testing.T) {
 	restart := func() *Folder { return OpenFolder(dir, store, slog.New(slog.DiscardHandler)) }
 	running := restart()
 	running.Reload()
-	must(t, os.Remove(filepath.Join(dir, "data.yaml")))
+	require.NoError(t, os.Remove(filepath.Join(dir, "data.yaml")))
 	for _, folder := range []*Folder{running, restart()} {
 		folder.Reload()
 		assert.ErrorContains(t, folder.Status().Err, "has lost its data.yaml")
 		assert.Equal(t, 24*time.Hour, folder.Status().Policy.IdleLife)
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: {}"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: {}"), 0o600))
 	running.Reload()
 	assert.NoError(t, running.Status().Err)
 }

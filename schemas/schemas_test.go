@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
 )
 
 func TestViolationsNameTheirField(t *testing.T) {
@@ -22,9 +23,7 @@ func TestViolationsNameTheirField(t *testing.T) {
 		{Output, `{"notes":[{"id":"a","txt":"b"}]}`, `[notes.0: missing field 'text' notes.0.txt: unknown key; did you mean "text"?]`},
 	} {
 		var value any
-		if err := json.Unmarshal([]byte(c.text), &value); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, json.Unmarshal([]byte(c.text), &value))
 		if got := fmt.Sprint(c.schema.Check(value)); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.text, got, c.want)
 		}

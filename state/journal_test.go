@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
@@ -35,14 +37,14 @@ func TestMain(m *testing.M) {
 // newStream returns the options of a journal of the test's own. Its timeout allows for a busy machine.
 func newStream(t *testing.T) jetstream.Options {
 	nodes, err := cluster()
-	must(t, err)
+	require.NoError(t, err)
 	return jetstream.Options{URLs: nodes.URL(), Stream: rand.Text(), Timeout: 20 * time.Second}
 }
 
 func openStream(t *testing.T, options jetstream.Options) state.Journal {
 	journal, err := jetstream.Open(t.Context(), options)
-	must(t, err)
-	t.Cleanup(func() { must(t, journal.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, journal.Close()) })
 	return journal
 }
 
@@ -112,7 +114,7 @@ func describe(view *state.View, s *state.Session) string {
 func graphOf(t *testing.T, store *state.Store) string {
 	t.Helper()
 	sessions, view, err := store.Sessions(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	var parts []string
 	for _, session := range sessions {
 		parts = append(parts, describe(view, session))
@@ -124,7 +126,7 @@ func graphOf(t *testing.T, store *state.Store) string {
 func lookUp(t *testing.T, store *state.Store, ids ...string) string {
 	t.Helper()
 	parts := make([]string, len(ids))
-	must(t, store.Update(t.Context(), func(tx *state.Tx) error {
+	require.NoError(t, store.Update(t.Context(), func(tx *state.Tx) error {
 		for i, id := range ids {
 			if parts[i] = "-"; tx.Session(id) != nil {
 				parts[i] = describe(&tx.View, tx.Session(id))
@@ -132,6 +134,7 @@ func lookUp(t *testing.T, store *state.Store, ids ...string) string {
 		}
 		return nil
 	}))
+
 	return strings.Join(parts, " ")
 }
 
@@ -159,7 +162,7 @@ func TestJournalFollowsEveryChangeOfShape(t *testing.T) {
 			{all(remove("b"), addRoot("x")), "x/x", ",,x,"},
 			{addChild("b", "x"), "x/x x/b", ",x,x,"},
 		} {
-			must(t, store.Update(t.Context(), step.change))
+			require.NoError(t, store.Update(t.Context(), step.change))
 			expect(t, graphOf(t, store), step.graph)
 			expect(t, graphOf(t, state.New(journal)), step.graph)
 			ids := []string{"a", "b", "x", "top"}
@@ -167,7 +170,7 @@ func TestJournalFollowsEveryChangeOfShape(t *testing.T) {
 			var roots []string
 			for _, id := range ids {
 				root, err := journal.Locate(t.Context(), id)
-				must(t, err)
+				require.NoError(t, err)
 				roots = append(roots, root)
 			}
 			expect(t, strings.Join(roots, ","), step.located)
@@ -181,7 +184,7 @@ func TestJournalKeepsAnyIDApart(t *testing.T) {
 		store := state.New(journal)
 		var want []string
 		for i, id := range ids {
-			must(t, store.Update(t.Context(), all(addRoot(id), setFact(id, id, fmt.Sprint(i)))))
+			require.NoError(t, store.Update(t.Context(), all(addRoot(id), setFact(id, id, fmt.Sprint(i)))))
 			want = append(want, fmt.Sprintf("%s/%s{%s=%d}", id, id, id, i))
 		}
 		expect(t, lookUp(t, state.New(journal), ids...), strings.Join(want, " "))
@@ -192,9 +195,9 @@ func TestJournalKeepsThePolicyPathByteForByte(t *testing.T) {
 	onEachJournal(t, func(t *testing.T, journal state.Journal) {
 		store := storeWith(t, journal, addRoot("a"))
 		for _, path := range []string{"/café", "/caf\xe9", `C:\x "y"`, ""} {
-			must(t, store.Update(t.Context(), edit("a", func(s *state.Session) { s.Tree.Policy = path })))
+			require.NoError(t, store.Update(t.Context(), edit("a", func(s *state.Session) { s.Tree.Policy = path })))
 			sessions, _, err := state.New(journal).Sessions(t.Context())
-			must(t, err)
+			require.NoError(t, err)
 			expect(t, sessions[0].Tree.Policy, path)
 		}
 	})
@@ -205,8 +208,8 @@ func TestJournalHoldsATreeThatGrowsAndShrinks(t *testing.T) {
 		store, model := storeWith(t, journal, addRoot("a")), storeWith(t, nil, addRoot("a"))
 		for i, size := range []int{1, 5000, 5000, 1, 4 * natstest.MaxPayload, 1, 1, 1, 9000, 1} {
 			change := setFact("a", fmt.Sprint(i%3), `"`+strings.Repeat(fmt.Sprint(i), size)+`"`)
-			must(t, store.Update(t.Context(), change))
-			must(t, model.Update(t.Context(), change))
+			require.NoError(t, store.Update(t.Context(), change))
+			require.NoError(t, model.Update(t.Context(), change))
 			expect(t, graphOf(t, state.New(journal)), graphOf(t, model))
 		}
 	})
@@ -224,7 +227,7 @@ func TestJournalListsRootsByWorkspaceAndExpiry(t *testing.T) {
 			"a c": {ExpiresBefore: time.Unix(20, 0)}, "a": {Workspace: new("/w"), ExpiresBefore: time.Unix(20, 0)},
 		} {
 			roots, err := journal.Roots(t.Context(), filter)
-			must(t, err)
+			require.NoError(t, err)
 			expect(t, strings.Join(slices.Sorted(slices.Values(roots)), " "), want)
 		}
 	})
@@ -265,9 +268,9 @@ func TestJournalListsRootsByClue(t *testing.T) {
 			{opened(state.Conversation{Opening: "x", Proxied: true}), "a2"},
 			{all(remove("a2"), addRoot("a2")), ""},
 		} {
-			must(t, store.Update(t.Context(), step.change))
+			require.NoError(t, store.Update(t.Context(), step.change))
 			roots, err := state.New(journal).Roots(t.Context(), state.Filter{Clue: "x"})
-			must(t, err)
+			require.NoError(t, err)
 			expect(t, strings.Join(slices.Sorted(slices.Values(roots)), " "), step.want)
 		}
 	})
@@ -284,10 +287,10 @@ func TestJournalExpiresManyTreesAndLargeOnes(t *testing.T) {
 			for i := range 20 {
 				changes = append(changes, addRoot(fmt.Sprint("root", batch, "-", i)))
 			}
-			must(t, store.Update(t.Context(), all(changes...)))
+			require.NoError(t, store.Update(t.Context(), all(changes...)))
 		}
 		expired, err := state.New(journal).Expire(t.Context(), time.Unix(5, 0))
-		must(t, err)
+		require.NoError(t, err)
 		expect(t, expired, 81)
 		expect(t, graphOf(t, state.New(journal)), "kept/kept")
 		expect(t, lookUp(t, state.New(journal), "large", "child0-0", "root3-19"), "- - -")

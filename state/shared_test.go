@@ -15,6 +15,7 @@ import (
 	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
@@ -80,12 +81,12 @@ func TestReplicasAgreeWithOneStore(t *testing.T) {
 
 func TestNoWriteIsLostWhileTreesMergeAndSplit(t *testing.T) {
 	stores := replicasOn(t, newStream(t))
-	must(t, stores[0].Update(t.Context(), all(addRoot("top"), addRoot("a"), addChild("b", "a"))))
+	require.NoError(t, stores[0].Update(t.Context(), all(addRoot("top"), addRoot("a"), addChild("b", "a"))))
 	atOnce(t, 90, func(i int) error {
 		change := []func(*state.Tx) error{increment("top"), increment("a"), increment("b"), link("a", "top"), link("a", "")}[i%5]
 		return stores[i%3].Update(t.Context(), change)
 	})
-	must(t, stores[0].Update(t.Context(), link("a", "top")))
+	require.NoError(t, stores[0].Update(t.Context(), link("a", "top")))
 	for _, store := range stores {
 		expect(t, lookUp(t, store, "top", "a", "b"), "top/top{n=18} top/a{n=18} top/b{n=18}")
 	}
@@ -93,7 +94,7 @@ func TestNoWriteIsLostWhileTreesMergeAndSplit(t *testing.T) {
 
 func TestOneReplicaGetsAnIDThatAllWant(t *testing.T) {
 	stores := replicasOn(t, newStream(t))
-	must(t, stores[0].Update(t.Context(), all(addRoot("a"), addRoot("b"), addChild("c", "b"))))
+	require.NoError(t, stores[0].Update(t.Context(), all(addRoot("a"), addRoot("b"), addChild("c", "b"))))
 	for round := range 12 {
 		id := fmt.Sprint("id", round)
 		ways := []func(*state.Tx) error{addRoot(id), addRoot(id), addChild(id, "a"), addChild(id, "a"), addChild(id, "b"), setAlias("c", id)}
@@ -139,7 +140,7 @@ func TestARequestAsksAboutATreeOnce(t *testing.T) {
 	trips := func(changes ...func(*state.Tx) error) int64 {
 		ctx := store.Begin(t.Context())
 		for _, change := range changes {
-			must(t, store.Update(ctx, change))
+			require.NoError(t, store.Update(ctx, change))
 		}
 		return journal.trips.Swap(0)
 	}
@@ -153,15 +154,15 @@ func TestAReplicaForgetsIdleTreesAndHistoryTakesNoRoom(t *testing.T) {
 	for i := range 30 {
 		store.SweepSoon(2000)
 		id := fmt.Sprint(i)
-		must(t, store.Update(t.Context(), addRoot(id)))
+		require.NoError(t, store.Update(t.Context(), addRoot(id)))
 		for range 3 {
-			must(t, store.Update(t.Context(), increment(id)))
+			require.NoError(t, store.Update(t.Context(), increment(id)))
 		}
 	}
 	expect(t, [2]bool{store.View().Session("0") != nil, store.View().Session("29") != nil}, [2]bool{false, true})
 	expect(t, lookUp(t, store, "0"), "0/0{n=3}")
 	info, err := running.Info(t.Context(), options.Stream)
-	must(t, err)
+	require.NoError(t, err)
 	expect(t, info.State.Msgs, 30*2+1) // a head and a listing each, and the beat
 	expect(t, info.Config.Replicas, 3)
 }
@@ -172,7 +173,7 @@ type filter func(data []byte) (passed []byte, hangUp bool)
 // tamper returns the URL of a way to a node that goes through a filter, in both directions.
 func tamper(t *testing.T, address string, through filter) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	pass := func(from, to net.Conn) {
 		defer func() { _, _ = from.Close(), to.Close() }()
@@ -208,14 +209,14 @@ func TestAMergeThatIsCutShortChangesNothing(t *testing.T) {
 	err := state.New(openStream(t, options)).Update(t.Context(), link("a", "top"))
 	expect(t, [2]bool{errors.Is(err, state.ErrUnavailable), cut.Load()}, [2]bool{true, true})
 	expect(t, graphOf(t, other), "a/a a/b top/top")
-	must(t, other.Update(t.Context(), link("a", "top")))
+	require.NoError(t, other.Update(t.Context(), link("a", "top")))
 	expect(t, graphOf(t, other), "top/top top/a top/b")
 }
 
 func TestAWriteWhoseAcknowledgementIsLostCountsOnce(t *testing.T) {
 	options := newStream(t)
 	alone, err := natstest.StartAlone()
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(alone.Stop)
 	for _, nodes := range []*natstest.Cluster{running, alone} {
 		options.URLs = nodes.URL()
@@ -239,7 +240,7 @@ func TestAWriteWhoseAcknowledgementIsLostCountsOnce(t *testing.T) {
 			{all(increment("a"), ifFree("b", addChild("b", "a"))), "a/a{n=2} a/b"}, // which takes a batch
 		} {
 			armed.Store(true)
-			must(t, store.Update(t.Context(), c.change))
+			require.NoError(t, store.Update(t.Context(), c.change))
 			expect(t, armed.Load() || sent.Load(), false)
 			expect(t, lookUp(t, store, "a", "b"), c.want)
 			expect(t, lookUp(t, other, "a", "b"), c.want)
@@ -251,7 +252,7 @@ func TestAStreamThatWouldNotDoIsRefused(t *testing.T) {
 	options := newStream(t)
 	openStream(t, options)
 	info, err := running.Info(t.Context(), options.Stream)
-	must(t, err)
+	require.NoError(t, err)
 	for want, spoil := range map[string]func(*js.StreamConfig){
 		"it has format 99":                      func(c *js.StreamConfig) { c.Metadata = map[string]string{"tmpolicy.format": "99"} },
 		"tmpolicy did not make it":              func(c *js.StreamConfig) { c.Metadata = nil },
@@ -263,10 +264,11 @@ func TestAStreamThatWouldNotDoIsRefused(t *testing.T) {
 	} {
 		config := info.Config
 		spoil(&config)
-		must(t, running.With(func(api js.JetStream) error {
+		require.NoError(t, running.With(func(api js.JetStream) error {
 			_, err := api.UpdateStream(t.Context(), config)
 			return err
 		}))
+
 		if _, err := jetstream.Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

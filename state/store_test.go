@@ -14,16 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/sqlite"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func newJournal(t *testing.T) state.Journal {
 	return journalAt(t, filepath.Join(t.TempDir(), "journal.db"))
@@ -31,8 +26,8 @@ func newJournal(t *testing.T) state.Journal {
 
 func journalAt(t *testing.T, path string) *sqlite.Journal {
 	journal, err := sqlite.Open(path, slog.New(slog.DiscardHandler))
-	must(t, err)
-	t.Cleanup(func() { must(t, journal.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, journal.Close()) })
 	return journal
 }
 
@@ -66,7 +61,7 @@ func setFact(id, key, value string) func(*state.Tx) error {
 func storeWith(t *testing.T, journal state.Journal, changes ...func(*state.Tx) error) *state.Store {
 	store := state.New(journal)
 	for _, change := range changes {
-		must(t, store.Update(t.Context(), change))
+		require.NoError(t, store.Update(t.Context(), change))
 	}
 	return store
 }
@@ -94,8 +89,8 @@ func TestReadSetHoldsUntilWhatItReadChanges(t *testing.T) {
 		reader := store.Reader(state.Scope{Root: "a", Facts: state.Facts})
 		reader.Read(strings.Split(c.path, "."))
 		reads, err := reader.Finish(t.Context())
-		must(t, err)
-		must(t, store.Update(t.Context(), c.change))
+		require.NoError(t, err)
+		require.NoError(t, store.Update(t.Context(), c.change))
 		if got := reads.Holds(store.View()); got != c.holds {
 			t.Errorf("case %d, %s: holds is %v", i, c.path, got)
 		}
@@ -134,7 +129,7 @@ func updateConcurrently(t *testing.T, journal state.Journal) {
 	group.Wait()
 	for _, copied := range []*state.Store{store, state.New(journal)} {
 		sessions, view, err := copied.Sessions(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		if got := [3]int{count(view, sessions[0]), count(view, sessions[1]), count(view, sessions[2])}; got != [3]int{60, 60, 60} {
 			t.Errorf("the counts are %v", got)
 		}
@@ -143,13 +138,14 @@ func updateConcurrently(t *testing.T, journal state.Journal) {
 
 func TestLookingUpWhatWasJustDeletedEnds(t *testing.T) {
 	store, runs := storeWith(t, newJournal(t), addRoot("a"), addChild("b", "a")), 0
-	must(t, store.Update(t.Context(), func(tx *state.Tx) error {
+	require.NoError(t, store.Update(t.Context(), func(tx *state.Tx) error {
 		tx.Delete(tx.Session("b"))
 		if runs++; runs > 1 || tx.Session("b") != nil {
 			t.Fatal("the deletion did not stand")
 		}
 		return nil
 	}))
+
 }
 
 type fullDisk struct{ state.Journal }
@@ -174,7 +170,7 @@ func TestLinkMovesASubtreeAndRefusesCycles(t *testing.T) {
 		t.Errorf("a cycle got %v", err)
 	}
 	sessions, _, err := state.New(journal).Sessions(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	got := ""
 	for _, s := range sessions {
 		got += fmt.Sprintf("%s:%s:%d ", s.ID, s.Root, s.Depth)
@@ -192,7 +188,7 @@ func settle(t *testing.T, store *state.Store, path string, meanwhile func()) str
 		document, _ := reader.Read(strings.Split(path, "."))
 		once()
 		reads, err := reader.Finish(t.Context())
-		if must(t, err); reads != nil {
+		if require.NoError(t, err); reads != nil {
 			return fmt.Sprint(document)
 		}
 	}
@@ -209,10 +205,10 @@ func TestAListingHasTheTreesThatAnotherCallerLoadsMeanwhile(t *testing.T) {
 func TestDamageThatOnlyARuleComesUponIsMended(t *testing.T) {
 	for path, want := range map[string]string{"facts.b.k": "<nil>", "facts": `{"a": {}}`} {
 		file := filepath.Join(t.TempDir(), "journal.db")
-		must(t, storeWith(t, journalAt(t, file), addRoot("a"), addRoot("b"), setFact("b", "k", `"sound"`)).Close())
+		require.NoError(t, storeWith(t, journalAt(t, file), addRoot("a"), addRoot("b"), setFact("b", "k", `"sound"`)).Close())
 		text, err := os.ReadFile(file)
-		must(t, err)
-		must(t, os.WriteFile(file, bytes.ReplaceAll(text, []byte("sound"), []byte("wrong")), 0o600))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(file, bytes.ReplaceAll(text, []byte("sound"), []byte("wrong")), 0o600))
 		journal := journalAt(t, file)
 		expect(t, settle(t, state.New(journal), path, func() {}), want)
 		expect(t, len(journal.Trouble()), 1)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
@@ -45,9 +46,7 @@ func newSite(t *testing.T, name string) site {
 
 func (s site) must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	require.NoError(s.t, err)
 }
 
 func (s site) write(text string) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -72,11 +74,11 @@ func converse(t *testing.T, format wire.Format, random *rand.Rand) {
 		s.Send(client, asSession)
 
 		if opens && len(denied) < len(client.Tools) {
-			equal(t, "the first tools", s.last().Tools, slices.DeleteFunc(slices.Clone(client.Tools), func(tool string) bool { return slices.Contains(denied, tool) }))
+			assert.Equal(t, slices.DeleteFunc(slices.Clone(client.Tools), func(tool string) bool { return slices.Contains(denied, tool) }), s.last().Tools, "the first tools")
 		}
 		opens = false
 		for _, advice := range advised {
-			equal(t, advice, strings.Count(s.last().Text(), advice), 1)
+			assert.Equal(t, 1, strings.Count(s.last().Text(), advice), advice)
 		}
 	}
 }
@@ -87,7 +89,7 @@ func TestToolDeniedLaterGoesAtOnceWhenNoHookCanRefuseIt(t *testing.T) {
 	s.Send(hello, asSession)
 	s.Configure(config)
 	s.Send(hello.Use("read", "ok"), asSession)
-	equal(t, "the tools", s.last().Tools, []string{"read", "grep", "edit", "bash"})
+	assert.Equal(t, []string{"read", "grep", "edit", "bash"}, s.last().Tools, "the tools")
 }
 
 func TestSideRequestsAndCountsUseNothingUp(t *testing.T) {
@@ -97,16 +99,16 @@ func TestSideRequestsAndCountsUseNothingUp(t *testing.T) {
 	s.advise("Mind the gap.")
 
 	s.Send(proxytest.Talk{Format: wire.Messages}.Say("user", "Name this."), claudeLead)
-	equal(t, "a title", s.last().Text(), "Be brief.\nName this.")
+	assert.Equal(t, "Be brief.\nName this.", s.last().Text(), "a title")
 	s.Post("/v1/messages/count_tokens", hello.Body(), claudeLead)
-	equal(t, "a count", s.seen(), asLead)
-	equal(t, "tools counted", s.Engine.Report().Total(engine.ToolsRemoved), 0)
+	assert.Equal(t, asLead, s.seen(), "a count")
+	assert.Equal(t, 0, s.Engine.Report().Total(engine.ToolsRemoved), "tools counted")
 
 	s.Send(hello, claudeLead)
-	equal(t, "advice in the turn", strings.Count(s.last().Text(), "Mind the gap."), 1)
+	assert.Equal(t, 1, strings.Count(s.last().Text(), "Mind the gap."), "advice in the turn")
 	turn := s.last()
 	s.Send(hello.Say("assistant", "Hello.").Say("user", "Suggest a prompt."), claudeLead, "X-Claude-Code-Request-Class: auxiliary")
-	equal(t, "a branch keeps the prefix", strings.HasPrefix(s.last().Text(), turn.Text()), true)
+	assert.True(t, strings.HasPrefix(s.last().Text(), turn.Text()), "a branch keeps the prefix")
 }
 
 func TestEachKindOfSummarizerGetsTheLines(t *testing.T) {
@@ -123,8 +125,8 @@ func TestEachKindOfSummarizerGetsTheLines(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := newStrict(t, config)
 			s.Post(c.path, c.body, c.header)
-			equal(t, "the lines end "+c.where, strings.HasSuffix(s.last().Get(c.where).Str, "\n- Keep the tickets."), true)
-			equal(t, "lines counted", s.Engine.Report().Total(engine.CompactionLines), strings.Count(s.last().Get(c.where).Str, "\n- "))
+			assert.True(t, strings.HasSuffix(s.last().Get(c.where).Str, "\n- Keep the tickets."), "the lines end "+c.where)
+			assert.Equal(t, strings.Count(s.last().Get(c.where).Str, "\n- "), s.Engine.Report().Total(engine.CompactionLines), "lines counted")
 		})
 	}
 }
@@ -135,9 +137,9 @@ func TestChainedRequestsGetNotesEachTimeAndAdviceOnce(t *testing.T) {
 	s.advise("Mind the gap.")
 	for i, want := range []int{1, 0} {
 		s.Post("/v1/responses", talk(wire.Responses, "Go on.").Body(fmt.Sprintf(`"previous_response_id":"r%d"`, i)), asSession)
-		equal(t, "the request", s.seen(), asAnyone)
-		equal(t, "the advice", strings.Count(s.last().Text(), "Mind the gap."), want)
+		assert.Equal(t, asAnyone, s.seen(), "the request")
+		assert.Equal(t, want, strings.Count(s.last().Text(), "Mind the gap."), "the advice")
 		s.Post("/v1/responses", talk(wire.Responses, "Go on.").Body(fmt.Sprintf(`"previous_response_id":"r%d"`, i)))
 	}
-	equal(t, "the graph", s.graph(t), "s: anonymous:")
+	assert.Equal(t, "s: anonymous:", s.graph(t), "the graph")
 }

@@ -3,7 +3,6 @@ package proxy_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -72,19 +71,5 @@ func before(t *testing.T, upstream http.HandlerFunc) *proxytest.Rig {
 func eachFormat(t *testing.T, test func(*testing.T, wire.Format)) {
 	for _, format := range proxytest.Formats {
 		t.Run(format.String(), func(t *testing.T) { test(t, format) })
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/copilot"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
@@ -23,7 +26,7 @@ const (
 
 func (s strict) graph(t *testing.T) string {
 	sessions, err := s.Engine.Sessions(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	var nodes []string
 	for _, session := range sessions {
 		id, _, _ := strings.Cut(session.ID, "_")
@@ -53,8 +56,8 @@ func TestIdentityComesFromHeaders(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := newStrict(t, config)
 			s.Send(talk(wire.Messages, "Hi."), c.headers...)
-			equal(t, "the request", s.seen(), c.seen)
-			equal(t, "the graph", s.graph(t), c.graph)
+			assert.Equal(t, c.seen, s.seen(), "the request")
+			assert.Equal(t, c.graph, s.graph(t), "the graph")
 		})
 	}
 }
@@ -68,8 +71,8 @@ func TestHooksNameTheAgentAndTheWireNamesTheParent(t *testing.T) {
 	s.Send(talk(wire.Messages, "Hi."), claudeLead)
 	s.Send(talk(wire.Messages, "Hi."), claudeLead, "X-Claude-Code-Agent-Id: b", "X-Claude-Code-Parent-Agent-Id: a", "X-Claude-Code-Agent-Type: custom")
 
-	equal(t, "the request", s.seen(), asReviewer)
-	equal(t, "the graph", s.graph(t), "s:team >a:scout >>b:reviewer")
+	assert.Equal(t, asReviewer, s.seen(), "the request")
+	assert.Equal(t, "s:team >a:scout >>b:reviewer", s.graph(t), "the graph")
 }
 
 func TestChildInDoubtLosesWhatAllItsCandidatesLose(t *testing.T) {
@@ -79,9 +82,9 @@ func TestChildInDoubtLosesWhatAllItsCandidatesLose(t *testing.T) {
 
 	s.Send(talk(wire.Messages, "Look."), claudeLead, "X-Claude-Code-Agent-Id: c", "X-Claude-Code-Agent-Type: custom")
 
-	equal(t, "the tools", s.last().Tools, []string{"read", "edit", "bash"})
+	assert.Equal(t, []string{"read", "edit", "bash"}, s.last().Tools, "the tools")
 	for _, tool := range []string{"edit", "bash"} {
-		equal(t, tool+" is refused", s.Decide(engine.Event{Type: engine.ToolCall, Session: "c", Tool: tool}).Gate != nil, true)
+		assert.True(t, s.Decide(engine.Event{Type: engine.ToolCall, Session: "c", Tool: tool}).Gate != nil, tool+" is refused")
 	}
 }
 
@@ -110,9 +113,9 @@ func TestCopilotChildIsKnownByItsMarkerOrItsBrief(t *testing.T) {
 	} {
 		s.Restart()
 		s.Send(step.talk, step.header)
-		equal(t, step.name, s.seen(), step.want)
+		assert.Equal(t, step.want, s.seen(), step.name)
 	}
-	equal(t, "the graph", s.graph(t), "s: >c0:reviewer >c1:scout >c2:scout")
+	assert.Equal(t, "s: >c0:reviewer >c1:scout >c2:scout", s.graph(t), "the graph")
 }
 
 func TestUnnamedConversationsEachKeepTheirPrefix(t *testing.T) {
@@ -122,9 +125,9 @@ func TestUnnamedConversationsEachKeepTheirPrefix(t *testing.T) {
 		s.Configure(strings.Replace(config, "For all.", "Reworded.", 1))
 
 		s.Send(talk(format, "[[second]]"))
-		equal(t, "a new conversation", s.seen(), "read grep edit bash | Be brief. Reworded.")
+		assert.Equal(t, "read grep edit bash | Be brief. Reworded.", s.seen(), "a new conversation")
 		s.Send(talk(format, "[[first]]").Use("read", "ok"))
-		equal(t, "the old one", s.seen(), asAnyone)
+		assert.Equal(t, asAnyone, s.seen(), "the old one")
 	})
 }
 
@@ -132,6 +135,6 @@ func TestFirstMessageIsThePromptOfAClientWithNoHooks(t *testing.T) {
 	s := newStrict(t, "\n  roles: {\"*\": {}}\n  notes: [{id: g, opt_in: +graph, text: Use the graph.}]\n")
 	for session, want := range map[string]string{"+graph": " Use the graph.", "plain": ""} {
 		s.Send(talk(wire.Messages, "Find it. "+session), "X-Tmpolicy-Session: "+session, "X-Tmpolicy-Parent: lead")
-		equal(t, session, s.seen(), "read grep edit bash webfetch | Be brief."+want)
+		assert.Equal(t, "read grep edit bash webfetch | Be brief."+want, s.seen(), session)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
@@ -24,11 +26,12 @@ func TestAllButTheEditsGoesUpstreamAsItCame(t *testing.T) {
 	const layout = "{ \"n\" : 1.0e0,\t\"x\":\"\\u00e9\", \"tools\": [{\"name\" : \"read\"}%s], \"system\":[{\"type\":\"text\",\"text\":\"a\"}%s],\n\"messages\":[] }"
 	rig := before(t, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		equal(t, "the body", string(body), fmt.Sprintf(layout, "", `,{"type":"text","text":"For all."}`))
-		equal(t, "the target", r.RequestURI, "/base/v1/messages?key=1&beta=true;x")
-		equal(t, "the headers", r.Header, http.Header{
+		assert.Equal(t, fmt.Sprintf(layout, "", `,{"type":"text","text":"For all."}`), string(body), "the body")
+		assert.Equal(t, "/base/v1/messages?key=1&beta=true;x", r.RequestURI, "the target")
+		assert.Equal(t, http.Header{
 			"Accept-Encoding": {"br"}, "Anthropic-Beta": {"a", "b"}, "User-Agent": {"u"}, "X-Api-Key": {"k"}, "Content-Length": {fmt.Sprint(len(body))},
-		})
+		}, r.Header, "the headers")
+
 	})
 	rig.Post("/v1/messages?beta=true;x", fmt.Sprintf(layout, `,{"name":"webfetch"}`, ""),
 		"Accept-Encoding: br", "Anthropic-Beta: a", "Anthropic-Beta: b", "User-Agent: u", "X-Api-Key: k",
@@ -39,7 +42,7 @@ func TestUneditedBodyStaysCompressed(t *testing.T) {
 	packed := proxytest.Compress("zstd", `{"messages":[]}`)
 	rig := before(t, func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		equal(t, "the request", r.Header.Get("Content-Encoding")+string(body), "zstd"+packed)
+		assert.Equal(t, "zstd"+packed, r.Header.Get("Content-Encoding")+string(body), "the request")
 	})
 	rig.Configure("{}")
 	rig.Post("/v1/messages", packed, "Content-Encoding: zstd")
@@ -60,7 +63,7 @@ func TestRepliesAreUntouched(t *testing.T) {
 			_, _ = io.WriteString(w, body)
 		})
 		answer := rig.Do("POST", "/v1/messages", strings.NewReader(talk(wire.Messages, "Hi.").Body()), "Accept-Encoding: gzip")
-		equal(t, "the answer", answer, proxytest.Answer{Status: status, Header: header, Body: body})
+		assert.Equal(t, proxytest.Answer{Status: status, Header: header, Body: body}, answer, "the answer")
 	}
 }
 
@@ -83,18 +86,18 @@ func TestChunksAreNotHeldBackAndCancellingReachesTheUpstream(t *testing.T) {
 		})
 		ctx, cancel := context.WithCancel(t.Context())
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, rig.URL+"/v1/responses", strings.NewReader(talk(wire.Responses, "Hi.").Body()))
-		must(t, err)
+		require.NoError(t, err)
 		response, err := http.DefaultClient.Do(request)
-		must(t, err)
+		require.NoError(t, err)
 		lines := bufio.NewScanner(response.Body)
 		for i := range 3 {
 			lines.Scan()
-			equal(t, "the chunk", lines.Text(), fmt.Sprint(": ping ", i))
+			assert.Equal(t, fmt.Sprint(": ping ", i), lines.Text(), "the chunk")
 			received <- struct{}{}
 		}
 		cancel()
 		<-cancelled
-		must(t, response.Body.Close())
+		require.NoError(t, response.Body.Close())
 	}
 }
 
@@ -136,9 +139,9 @@ func TestWhatCannotBeCheckedIsNotForwarded(t *testing.T) {
 				body = io.MultiReader(strings.NewReader(c.body)) // of unknown length, so that it has to be read
 			}
 			answer := rig.Do(c.method, c.path, body, headers...)
-			equal(t, "the status", answer.Status, c.status)
-			equal(t, "the type", gjson.Get(answer.Body, "error.type").Str, c.kind)
-			equal(t, "whose message", strings.HasPrefix(gjson.Get(answer.Body, "error.message").Str, "tmpolicy: "), true)
+			assert.Equal(t, c.status, answer.Status, "the status")
+			assert.Equal(t, c.kind, gjson.Get(answer.Body, "error.type").Str, "the type")
+			assert.True(t, strings.HasPrefix(gjson.Get(answer.Body, "error.message").Str, "tmpolicy: "), "whose message")
 		})
 	}
 }
@@ -156,7 +159,7 @@ func TestHarmlessRequestsAndTheLargestBodyPass(t *testing.T) {
 		{"POST", "/v1/embeddings", "not even JSON"},
 		{"POST", "/v1/responses", "{}" + strings.Repeat(" ", proxy.MaxBodyBytes-2)},
 	} {
-		equal(t, "the upstream got", rig.Do(c.method, c.path, strings.NewReader(c.body)).Body, fmt.Sprint(c.method, " /base", c.path, " ", len(c.body)))
+		assert.Equal(t, fmt.Sprint(c.method, " /base", c.path, " ", len(c.body)), rig.Do(c.method, c.path, strings.NewReader(c.body)).Body, "the upstream got")
 	}
 }
 
@@ -167,13 +170,13 @@ func TestFailingRuleStopsOnlyARequestThatNothingElseGuards(t *testing.T) {
 	hello := talk(wire.Chat, "Hi.")
 
 	answer := s.Do("POST", hello.Path(), strings.NewReader(hello.Body()), asSession)
-	equal(t, "the status", answer.Status, 500)
-	equal(t, "names the rule", strings.Contains(answer.Body, "(rule broken)"), true)
-	equal(t, "requests forwarded", len(s.server.Requests()), 0)
+	assert.Equal(t, 500, answer.Status, "the status")
+	assert.True(t, strings.Contains(answer.Body, "(rule broken)"), "names the rule")
+	assert.Equal(t, 0, len(s.server.Requests()), "requests forwarded")
 
 	s.Hook("s")
 	s.Send(hello, asSession)
-	equal(t, "with hooks", s.seen(), "read grep edit bash | Be brief. For all.")
+	assert.Equal(t, "read grep edit bash | Be brief. For all.", s.seen(), "with hooks")
 }
 
 func TestCredentialsAndBodiesAreNeitherStoredNorLogged(t *testing.T) {
@@ -190,16 +193,17 @@ func TestCredentialsAndBodiesAreNeitherStoredNorLogged(t *testing.T) {
 		send(talk(wire.Messages, "<summary>"+secret).Body(), asSession), send(`{"messages":` + secret),
 	}
 	upstream.Close()
-	equal(t, "the statuses", append(statuses, send(private.Body())), []int{200, 200, 200, 200, 400, 502})
+	assert.Equal(t, []int{200, 200, 200, 200, 400, 502}, append(statuses, send(private.Body())), "the statuses")
 
 	files := os.DirFS(rig.Home)
-	must(t, fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, err error) error {
+	require.NoError(t, fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, err error) error {
 		if text, _ := fs.ReadFile(files, path); strings.Contains(string(text), secret) {
 			t.Errorf("%s holds the secret", path)
 		}
 		return err
 	}))
-	equal(t, "refusals logged", strings.Count(rig.Log(), "did not forward"), 2)
+
+	assert.Equal(t, 2, strings.Count(rig.Log(), "did not forward"), "refusals logged")
 }
 
 func TestParallelRequestsKeepTheirOwnBytes(t *testing.T) {

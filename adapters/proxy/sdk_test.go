@@ -9,6 +9,8 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/responses"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -31,27 +33,27 @@ func TestAnthropicSDK(t *testing.T) {
 	}
 
 	message, err := client.New(t.Context(), params)
-	must(t, err)
-	equal(t, "the exchange", s.seen()+message.Content[0].Text, sdkSeen+answer)
+	require.NoError(t, err)
+	assert.Equal(t, sdkSeen+answer, s.seen()+message.Content[0].Text, "the exchange")
 
 	params.Messages = append(params.Messages, message.ToParam(), anthropic.NewUserMessage(anthropic.NewTextBlock("Again.")))
 	var streamed anthropic.Message
 	stream := client.NewStreaming(t.Context(), params)
 	for stream.Next() {
-		must(t, streamed.Accumulate(stream.Current()))
+		require.NoError(t, streamed.Accumulate(stream.Current()))
 	}
-	must(t, stream.Err())
-	equal(t, "the streamed exchange", s.seen()+streamed.Content[0].Text, sdkSeen+answer)
+	require.NoError(t, stream.Err())
+	assert.Equal(t, sdkSeen+answer, s.seen()+streamed.Content[0].Text, "the streamed exchange")
 
 	_, err = client.CountTokens(t.Context(), anthropic.MessageCountTokensParams{Model: "m", Messages: params.Messages, Tools: []anthropic.MessageCountTokensToolUnionParam{
 		anthropic.MessageCountTokensToolParamOfTool(schema, "read"), anthropic.MessageCountTokensToolParamOfTool(schema, "webfetch"),
 	}})
-	must(t, err)
-	equal(t, "the count", s.seen(), sdkSeen)
+	require.NoError(t, err)
+	assert.Equal(t, sdkSeen, s.seen(), "the count")
 
 	_, err = client.New(t.Context(), params, anthropicoption.WithJSONSet("tools", 1))
 	refused, _ := errors.AsType[*anthropic.Error](err)
-	equal(t, "the refusal", string(refused.Type()), "invalid_request_error")
+	assert.Equal(t, "invalid_request_error", string(refused.Type()), "the refusal")
 }
 
 func TestOpenAISDKOnChat(t *testing.T) {
@@ -66,8 +68,8 @@ func TestOpenAISDKOnChat(t *testing.T) {
 	}
 
 	completion, err := client.New(t.Context(), params)
-	must(t, err)
-	equal(t, "the exchange", s.seen()+completion.Choices[0].Message.Content, sdkSeen+answer)
+	require.NoError(t, err)
+	assert.Equal(t, sdkSeen+answer, s.seen()+completion.Choices[0].Message.Content, "the exchange")
 
 	params.Messages = append(params.Messages, completion.Choices[0].Message.ToParam(), openai.UserMessage("Again."))
 	var streamed openai.ChatCompletionAccumulator
@@ -75,12 +77,12 @@ func TestOpenAISDKOnChat(t *testing.T) {
 	for stream.Next() {
 		streamed.AddChunk(stream.Current())
 	}
-	must(t, stream.Err())
-	equal(t, "the streamed exchange", s.seen()+streamed.Choices[0].Message.Content, sdkSeen+answer)
+	require.NoError(t, stream.Err())
+	assert.Equal(t, sdkSeen+answer, s.seen()+streamed.Choices[0].Message.Content, "the streamed exchange")
 
 	_, err = client.New(t.Context(), params, option.WithJSONSet("tools", 1))
 	refused, _ := errors.AsType[*openai.Error](err)
-	equal(t, "the refusal", refused.Type, "invalid_request_error")
+	assert.Equal(t, "invalid_request_error", refused.Type, "the refusal")
 }
 
 func TestOpenAISDKOnResponses(t *testing.T) {
@@ -92,14 +94,14 @@ func TestOpenAISDKOnResponses(t *testing.T) {
 	}
 
 	response, err := client.New(t.Context(), params)
-	must(t, err)
-	equal(t, "the exchange", s.seen()+response.OutputText(), sdkSeen+answer)
+	require.NoError(t, err)
+	assert.Equal(t, sdkSeen+answer, s.seen()+response.OutputText(), "the exchange")
 
 	streamed := ""
 	stream := client.NewStreaming(t.Context(), params)
 	for stream.Next() {
 		streamed += stream.Current().Delta
 	}
-	must(t, stream.Err())
-	equal(t, "the streamed exchange", s.seen()+streamed, sdkSeen+answer)
+	require.NoError(t, stream.Err())
+	assert.Equal(t, sdkSeen+answer, s.seen()+streamed, "the streamed exchange")
 }

@@ -16,6 +16,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -69,9 +71,7 @@ func proxyTo(t *testing.T, e *engine.Engine, provider http.Handler) *proxy.Proxy
 	defer func(usual http.RoundTripper) { http.DefaultTransport = usual }(http.DefaultTransport)
 	http.DefaultTransport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return back.dial(), nil }}
 	handler, err := proxy.New(proxy.Options{Engine: e, Upstream: "http://provider.invalid"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	t.Cleanup(func() { handler.Close(); _ = upstream.Close() })
 	return handler
 }
@@ -180,9 +180,7 @@ func TestAStreamThatIsNotReadIsEndedUpstream(t *testing.T) {
 func wantReply(t *testing.T, conn net.Conn, want string) {
 	t.Helper()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	if body, err := io.ReadAll(response.Body); string(body) != want || err != nil {
 		t.Errorf("got %s %q (%v), want %q", response.Status, body, err, want)

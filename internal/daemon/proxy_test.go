@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -28,9 +30,7 @@ func TestLeasedProxyNeedsItsSecretAndEndsWithItsRequest(t *testing.T) {
 	defer socket.Close()
 
 	held, err := http.Post(socket.URL, "", strings.NewReader(fmt.Sprintf(`{"secret":%q,"upstream":%q}`, secret, upstream.URL)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	defer func() { _ = held.Body.Close() }()
 	lines := bufio.NewScanner(held.Body)
 	lines.Scan()
@@ -47,9 +47,7 @@ func TestLeasedProxyNeedsItsSecretAndEndsWithItsRequest(t *testing.T) {
 		request, _ := http.NewRequest(http.MethodPost, "http://"+address+c.prefix+"/v1/messages", strings.NewReader(`{"messages":[]}`))
 		request.Header.Set(host.SecretHeader, c.header)
 		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		if body, _ := io.ReadAll(response.Body); string(body) != c.want {
 			t.Errorf("with prefix %q and header %q: got %q, want %q", c.prefix, c.header, body, c.want)
 		}

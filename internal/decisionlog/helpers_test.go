@@ -5,9 +5,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -32,7 +33,7 @@ func newRig(t *testing.T, limits Limits, files map[string]string) *rig {
 	var err error
 	r.engine, err = engine.New(engine.Options{Policy: policy, OnDecision: func(trace *engine.Trace) { r.Decided(trace) }, OnCount: r.Counted})
 	r.check(err)
-	equal(t, r.engine.Reload("").Error, "")
+	assert.Equal(t, "", r.engine.Reload("").Error)
 	return r
 }
 
@@ -85,11 +86,4 @@ func idsOf(entries []Entry) (ids []string) {
 		ids = append(ids, entry.ID)
 	}
 	return ids
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
 }

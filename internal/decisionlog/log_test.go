@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
@@ -31,11 +33,11 @@ func TestRepeatsShareABody(t *testing.T) {
 			r.send(fmt.Sprintf(`{"type": "tool.result", "session": "s", "call": "c%d", "text": "%d"}`, i, i)).ID)
 	}
 	entries := r.entries()
-	equal(t, idsOf(entries), ids)
-	equal(t, strings.Count(r.text(), `"body"`), 3)
+	assert.Equal(t, ids, idsOf(entries))
+	assert.Equal(t, 3, strings.Count(r.text(), `"body"`))
 	found, err := r.dir.Find(ids[149])
 	r.check(err)
-	equal(t, [2]string{found.Call, string(found.Type)}, [2]string{"c49", "tool.result"})
+	assert.Equal(t, [2]string{"c49", "tool.result"}, [2]string{found.Call, string(found.Type)})
 }
 
 func TestACachedVerdictIsLoggedWithTheGraphAsItIsNow(t *testing.T) {
@@ -48,7 +50,7 @@ func TestACachedVerdictIsLoggedWithTheGraphAsItIsNow(t *testing.T) {
 		around := entry.Layers[0].Around
 		facts = append(facts, string(around[slices.IndexFunc(around, func(read Read) bool { return read.Path[0] == "facts" })].Value))
 	}
-	equal(t, facts, []string{`{}`, `{}`, `{"prompted":true}`})
+	assert.Equal(t, []string{`{}`, `{}`, `{"prompted":true}`}, facts)
 }
 
 func TestTheLogCountsAsTheEngineDoes(t *testing.T) {
@@ -68,8 +70,8 @@ func TestTheLogCountsAsTheEngineDoes(t *testing.T) {
 	for _, entry := range r.entries() {
 		totals.Add(entry.Counts)
 	}
-	equal(t, totals.Report(), r.engine.Report())
-	equal(t, totals.Report().Total(engine.TokensSaved), 40000)
+	assert.Equal(t, r.engine.Report(), totals.Report())
+	assert.Equal(t, 40000, totals.Report().Total(engine.TokensSaved))
 }
 
 func TestALineTornAnywhereLosesOnlyItself(t *testing.T) {
@@ -90,11 +92,11 @@ func TestALineTornAnywhereLosesOnlyItself(t *testing.T) {
 			want = []string{first, second}[:1+length/len(whole)]
 		}
 		reader := &Reader{Dir: torn}
-		equal(t, idsOf(r.read(reader)), want)
-		equal(t, reader.Damaged, 0)
+		assert.Equal(t, want, idsOf(r.read(reader)))
+		assert.Equal(t, 0, reader.Damaged)
 		followed = append(followed, idsOf(r.read(follower))...)
 	}
-	equal(t, followed, []string{first, second})
+	assert.Equal(t, []string{first, second}, followed)
 }
 
 func TestDamageIsCountedAndAnotherFormatIsRefused(t *testing.T) {
@@ -104,12 +106,12 @@ func TestDamageIsCountedAndAnotherFormatIsRefused(t *testing.T) {
 	other := filepath.Join(string(r.dir), "1.jsonl")
 	r.check(os.WriteFile(other, []byte("{\"format\":1}\n\x00\x00\n{\"id\":\"x\",\"at\":1,\"ref\":\"gone\"}\n"), 0o600))
 	reader := &Reader{Dir: r.dir}
-	equal(t, idsOf(r.read(reader)), []string{id})
-	equal(t, reader.Damaged, 2)
+	assert.Equal(t, []string{id}, idsOf(r.read(reader)))
+	assert.Equal(t, 2, reader.Damaged)
 
 	r.check(os.WriteFile(other, []byte("{\"format\":2}\n"), 0o600))
 	_, err := r.dir.Find("1")
-	equal(t, err.Error(), other+" has format 2, and this build reads 1; move it away")
+	assert.Equal(t, other+" has format 2, and this build reads 1; move it away", err.Error())
 }
 
 func TestTheLogKeepsToItsSize(t *testing.T) {
@@ -123,7 +125,7 @@ func TestTheLogKeepsToItsSize(t *testing.T) {
 	if size := len(r.text()); size > limit || size < limit/2 {
 		t.Errorf("the log holds %d bytes", size)
 	}
-	equal(t, kept, ids[len(ids)-len(kept):])
+	assert.Equal(t, ids[len(ids)-len(kept):], kept)
 }
 
 func TestOldSegmentsGoWithTheirSources(t *testing.T) {
@@ -135,7 +137,7 @@ func TestOldSegmentsGoWithTheirSources(t *testing.T) {
 	r.check(w.tend())
 	source, err := r.dir.Source(layer)
 	r.check(err)
-	equal(t, source.Files, reviewer)
+	assert.Equal(t, reviewer, source.Files)
 
 	if runtime.GOOS == "windows" {
 		t.Skip("an open file cannot be removed, and files have no modes")
@@ -143,11 +145,11 @@ func TestOldSegmentsGoWithTheirSources(t *testing.T) {
 	for path, want := range map[string]os.FileMode{string(r.dir): 0o700, segments[0].path: 0o600, r.dir.sourceFile(layer.Revision): 0o600} {
 		info, err := os.Stat(path)
 		r.check(err)
-		equal(t, info.Mode().Perm(), want)
+		assert.Equal(t, want, info.Mode().Perm())
 		r.check(os.Chtimes(path, time.Time{}, time.Now().Add(-2*roomy.Age)))
 	}
 	r.check(w.tend())
-	equal(t, r.text(), "")
+	assert.Equal(t, "", r.text())
 }
 
 func TestAWriterThatIsStuckDelaysNoDecision(t *testing.T) {
@@ -160,12 +162,12 @@ func TestAWriterThatIsStuckDelaysNoDecision(t *testing.T) {
 			ids = append(ids, id)
 		}
 	}
-	equal(t, len(ids), maxQueuedBytes/(2*maxTextBytes)-1)
+	assert.Equal(t, maxQueuedBytes/(2*maxTextBytes)-1, len(ids))
 	go r.run(newWriter(r.dir, roomy), slog.New(slog.DiscardHandler))
 	defer r.Close()
 	entries := r.entries()
-	equal(t, entries[0].Counts, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: sent - len(ids)}})
-	equal(t, idsOf(entries[1:]), ids)
+	assert.Equal(t, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: sent - len(ids)}}, entries[0].Counts)
+	assert.Equal(t, ids, idsOf(entries[1:]))
 }
 
 func TestTheLogRecoversFromAFailureToWrite(t *testing.T) {
@@ -173,11 +175,11 @@ func TestTheLogRecoversFromAFailureToWrite(t *testing.T) {
 	r.check(os.WriteFile(string(r.dir), nil, 0o600)) // where its folder should be
 	r.send(request)
 	r.Flush()
-	equal(t, r.Dropped(), 1)
+	assert.Equal(t, 1, r.Dropped())
 
 	r.check(os.Remove(string(r.dir)))
 	id := r.send(request).ID
 	entries := r.entries()
-	equal(t, idsOf(entries), []string{"", id})
-	equal(t, entries[0].Counts, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: 1}})
+	assert.Equal(t, []string{"", id}, idsOf(entries))
+	assert.Equal(t, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: 1}}, entries[0].Counts)
 }

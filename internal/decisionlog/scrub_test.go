@@ -4,6 +4,8 @@ import (
 	"encoding/hex"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // leaky copies an event's text into everything that a rule can say.
@@ -59,10 +61,10 @@ func TestNoTextReachesTheLog(t *testing.T) {
 			}
 		}
 		entries := r.entries()
-		equal(t, entries[0].Layers[0].Withheld, []string{OtherFields, "text"})
-		equal(t, len(entries), len(sentinelEvents))
+		assert.Equal(t, []string{OtherFields, "text"}, entries[0].Layers[0].Withheld)
+		assert.Equal(t, len(sentinelEvents), len(entries))
 		if mode == "enforce" {
-			equal(t, entries[2].Decision.Gate.Reason, `the command " `+Withheld+` is not allowed for lead`)
+			assert.Equal(t, `the command " `+Withheld+` is not allowed for lead`, entries[2].Decision.Gate.Reason)
 		}
 	}
 }
@@ -78,7 +80,7 @@ func TestATeamCanAskForText(t *testing.T) {
 			t.Errorf("the log lacks the %s", sentinel)
 		}
 	}
-	equal(t, strings.Contains(text, Withheld), false)
+	assert.False(t, strings.Contains(text, Withheld))
 }
 
 func TestMask(t *testing.T) {
@@ -97,6 +99,6 @@ func TestMask(t *testing.T) {
 		"看板在 /reviewer 里":              "看板在 /reviewer 里",
 		"看板在 秘密":                       "看板在 ‹withheld›",
 	} {
-		equal(t, mask(text, known, func(word string) bool { return word == "reviewer" }), want)
+		assert.Equal(t, want, mask(text, known, func(word string) bool { return word == "reviewer" }))
 	}
 }

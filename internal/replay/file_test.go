@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
@@ -76,9 +78,7 @@ func FuzzEvents(f *testing.F) {
 
 func fuzzHooks(f *testing.F, host, recording string) {
 	text, err := os.ReadFile(recording)
-	if err != nil {
-		f.Fatal(err)
-	}
+	require.NoError(f, err)
 	for line := range bytes.Lines(text) {
 		f.Add(line)
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 )
@@ -18,9 +20,7 @@ func TestOnlyItsOwnPageGetsAnswers(t *testing.T) {
 		Flush:    func() (bool, error) { return false, nil },
 		Sessions: func(context.Context) ([]engine.Session, error) { return nil, nil },
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	defer s.listener.Close()
 	own := s.listener.Addr().String()
 	for _, c := range []struct {

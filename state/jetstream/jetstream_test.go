@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
@@ -18,25 +19,18 @@ import (
 
 // These tests are of how a server is set up. The suite that every journal passes is in package state.
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func settingsOf(t *testing.T, dir, config string) *server.Options {
 	file := filepath.Join(dir, "nats.conf")
-	must(t, os.WriteFile(file, fmt.Appendf(nil, "listen: \"127.0.0.1:-1\"\njetstream {store_dir: %q}\n%s", dir, config), 0o600))
+	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, "listen: \"127.0.0.1:-1\"\njetstream {store_dir: %q}\n%s", dir, config), 0o600))
 	options, err := server.ProcessConfigFile(file)
-	must(t, err)
+	require.NoError(t, err)
 	options.NoSigs = true
 	return options
 }
 
 func loneServer(t *testing.T, config string) *server.Server {
 	node, err := server.NewServer(settingsOf(t, t.TempDir(), config))
-	must(t, err)
+	require.NoError(t, err)
 	node.Start()
 	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
 	if !node.ReadyForConnections(time.Minute) {
@@ -49,7 +43,7 @@ func open(t *testing.T, options Options) (*Journal, error) {
 	options.Timeout = 20 * time.Second // which allows for a busy machine
 	journal, err := Open(t.Context(), options)
 	if err == nil {
-		t.Cleanup(func() { must(t, journal.Close()) })
+		t.Cleanup(func() { require.NoError(t, journal.Close()) })
 	}
 	return journal, err
 }
@@ -63,7 +57,7 @@ func addRoot(t *testing.T, journal *Journal, id string) error {
 
 func TestEachWayInWorksOrSaysWhyNot(t *testing.T) {
 	own, other := filepath.Join(t.TempDir(), "own"), filepath.Join(t.TempDir(), "other")
-	must(t, errors.Join(natstest.WriteCertificate(own), natstest.WriteCertificate(other)))
+	require.NoError(t, errors.Join(natstest.WriteCertificate(own), natstest.WriteCertificate(other)))
 	tls := func(more string) string {
 		return fmt.Sprintf("tls {cert_file: %q, key_file: %q, ca_file: %q, %s}", own+".crt", own+".key", other+".crt", more)
 	}
@@ -106,7 +100,7 @@ func TestEachWayInWorksOrSaysWhyNot(t *testing.T) {
 func TestAServerThatIsTooOldIsRefused(t *testing.T) {
 	for _, version := range []string{"2.9.25", "2.11.17", "2.12.0"} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
+		require.NoError(t, err)
 		t.Cleanup(func() { _ = listener.Close() })
 		go func() {
 			if conn, err := listener.Accept(); err == nil {
@@ -125,7 +119,7 @@ func TestAServerThatIsTooOldIsRefused(t *testing.T) {
 func TestARefusalMakesTheJournalUnavailable(t *testing.T) {
 	node := loneServer(t, `accounts {small {jetstream {max_file: 4KB}, users: [{user: me, password: pw}]}}`)
 	journal, err := open(t, Options{URLs: "nats://me:pw@" + node.Addr().String()})
-	must(t, err)
+	require.NoError(t, err)
 	refused := func(err error, want string) {
 		t.Helper()
 		if !errors.Is(err, state.ErrUnavailable) || !strings.Contains(err.Error(), want) {
@@ -133,11 +127,11 @@ func TestARefusalMakesTheJournalUnavailable(t *testing.T) {
 		}
 	}
 	refused(addRoot(t, journal, strings.Repeat("a", 4000)), "resource limits exceeded for account")
-	must(t, addRoot(t, journal, "small"))
+	require.NoError(t, addRoot(t, journal, "small"))
 
 	account, err := node.LookupAccount("small")
-	must(t, err)
-	must(t, account.DisableJetStream())
+	require.NoError(t, err)
+	require.NoError(t, account.DisableJetStream())
 	_, err = journal.Read(t.Context(), "small", nil)
 	refused(err, "JetStream not enabled for account")
 }
@@ -145,8 +139,8 @@ func TestARefusalMakesTheJournalUnavailable(t *testing.T) {
 func TestAConnectionThatTheClientGivesUpOnIsReplaced(t *testing.T) {
 	node := loneServer(t, "")
 	journal, err := open(t, Options{URLs: node.ClientURL()})
-	must(t, err)
-	must(t, node.ReloadOptions(settingsOf(t, filepath.Dir(node.StoreDir()), "max_payload: 64KB")))
+	require.NoError(t, err)
+	require.NoError(t, node.ReloadOptions(settingsOf(t, filepath.Dir(node.StoreDir()), "max_payload: 64KB")))
 	large := func(tx *state.Tx) error {
 		tx.Put(&state.Session{ID: "a", Root: "a", Agent: strings.Repeat("a", 100<<10), Tree: &state.Tree{}})
 		return nil
@@ -154,17 +148,17 @@ func TestAConnectionThatTheClientGivesUpOnIsReplaced(t *testing.T) {
 	if err := state.New(journal).Update(t.Context(), large); !errors.Is(err, state.ErrUnavailable) {
 		t.Fatalf("a write that was cut for the old limit got %v", err)
 	}
-	must(t, state.New(journal).Update(t.Context(), large))
+	require.NoError(t, state.New(journal).Update(t.Context(), large))
 }
 
 func TestALongListIsReadInPages(t *testing.T) {
 	journal, err := open(t, Options{URLs: loneServer(t, "").ClientURL()})
-	must(t, err)
+	require.NoError(t, err)
 	const count = 2*bulkSize + 2*shortList
 	for i := range count {
-		must(t, journal.conn().Publish(journal.subject("root", "w", fmt.Sprint(i)), fmt.Appendf(nil, `{"root":"%d"}`, i)))
+		require.NoError(t, journal.conn().Publish(journal.subject("root", "w", fmt.Sprint(i)), fmt.Appendf(nil, `{"root":"%d"}`, i)))
 	}
-	must(t, journal.beat(t.Context()))
+	require.NoError(t, journal.beat(t.Context()))
 	before := journal.conn().Stats().OutMsgs
 	roots, err := journal.Roots(t.Context(), state.Filter{})
 	if asked := journal.conn().Stats().OutMsgs - before; err != nil || len(roots) != count || asked > count/10 {

@@ -11,17 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 	for _, name := range []string{"a b", "100%25 #é", "what?mode=memory"} {
@@ -30,25 +25,25 @@ func TestRecordsSurviveUnderAnyFileName(t *testing.T) {
 		}
 		path := filepath.Join(t.TempDir(), name)
 		journal, err := Open(path, quiet)
-		must(t, err)
+		require.NoError(t, err)
 		want := []state.Record{{Session: "s", Kind: state.SessionRecord, Root: "s", Value: []byte("{}")}}
 		for _, records := range [][]state.Record{append(want, state.Record{Session: "s", Kind: "fact", Value: []byte("1")}), {{Session: "s", Kind: "fact"}}} {
 			_, err := journal.Append(t.Context(), records, nil)
-			must(t, err)
+			require.NoError(t, err)
 		}
-		must(t, journal.Close())
+		require.NoError(t, journal.Close())
 		info, err := os.Stat(path)
-		must(t, err)
+		require.NoError(t, err)
 		if info.Size() == 0 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has %d bytes and mode %v", name, info.Size(), info.Mode())
 		}
 
 		journal, err = Open(path, quiet)
-		must(t, err)
+		require.NoError(t, err)
 		if got, err := journal.Read(t.Context(), "s", nil); err != nil || !reflect.DeepEqual(got.Records, want) {
 			t.Errorf("%s holds %v, %v", name, got, err)
 		}
-		must(t, journal.Close())
+		require.NoError(t, journal.Close())
 	}
 }
 
@@ -61,24 +56,24 @@ func TestJournalInUseOrOfANewerFormatIsRefused(t *testing.T) {
 		}
 	}
 	journal, err := Open(path, quiet)
-	must(t, err)
+	require.NoError(t, err)
 	refused("locked")
 	_, err = journal.file.db.Exec(`PRAGMA user_version = 99`)
-	must(t, err)
-	must(t, journal.Close())
+	require.NoError(t, err)
+	require.NoError(t, journal.Close())
 	refused("it has format 99")
 }
 
 func TestEveryConnectionHasTheSettings(t *testing.T) {
 	dir := t.TempDir()
 	journal, err := Open(filepath.Join(dir, "journal.db"), quiet)
-	must(t, err)
-	defer func() { must(t, journal.Close()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, journal.Close()) }()
 	journal.file.db.SetMaxIdleConns(0) // so that each query has a new connection
 	var got []string
 	for _, name := range []string{"journal_mode", "locking_mode", "synchronous", "checkpoint_fullfsync"} {
 		var value string
-		must(t, journal.file.db.QueryRow("PRAGMA "+name).Scan(&value))
+		require.NoError(t, journal.file.db.QueryRow("PRAGMA "+name).Scan(&value))
 		got = append(got, value)
 	}
 	if want := []string{"wal", "exclusive", "1", "1"}; !reflect.DeepEqual(got, want) {
@@ -89,11 +84,11 @@ func TestEveryConnectionHasTheSettings(t *testing.T) {
 func TestTheLogShrinksAfterALargeWrite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal.db")
 	journal, err := Open(path, quiet)
-	must(t, err)
-	defer func() { must(t, journal.Close()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, journal.Close()) }()
 	for _, size := range []int{12 << 20, 1} {
 		_, err := journal.Append(t.Context(), []state.Record{{Session: "s", Kind: "fact", Key: strconv.Itoa(size), Value: make([]byte, size)}}, nil)
-		must(t, err)
+		require.NoError(t, err)
 	}
 	if info, err := os.Stat(path + walSuffix); err != nil || info.Size() != 8<<20 {
 		t.Errorf("got %v, %v", info, err)
@@ -103,16 +98,16 @@ func TestTheLogShrinksAfterALargeWrite(t *testing.T) {
 func TestAJournalWhoseSchemaIsDamagedIsSetAside(t *testing.T) {
 	for sound, damaged := range map[string]string{"key       TEXT": "kez       TEXT", "checksum": "checksun", ",\n\tchecksum": " \n\tchecksum"} {
 		path := filepath.Join(t.TempDir(), "journal.db")
-		must(t, create(path, nil))
+		require.NoError(t, create(path, nil))
 		text, err := os.ReadFile(path)
-		must(t, err)
-		must(t, os.WriteFile(path, bytes.Replace(text, []byte(sound), []byte(damaged), 1), 0o600))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, bytes.Replace(text, []byte(sound), []byte(damaged), 1), 0o600))
 		journal, err := Open(path, quiet)
-		must(t, err)
+		require.NoError(t, err)
 		if trouble := journal.Trouble(); len(trouble) != 1 {
 			t.Errorf("with %q, the trouble is %q", damaged, trouble)
 		}
-		must(t, journal.Close())
+		require.NoError(t, journal.Close())
 	}
 }
 
@@ -121,13 +116,13 @@ func TestAPathTooLongForSQLiteIsNamedAsTheCause(t *testing.T) {
 		t.Skip("the limit is Unix's")
 	}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	require.NoError(t, err)
 	dir += strings.Repeat("/a", (490-len(dir))/2)
-	must(t, os.MkdirAll(dir, 0o700))
+	require.NoError(t, os.MkdirAll(dir, 0o700))
 	longest := dir + "/" + strings.Repeat("j", 499-len(dir))
 	journal, err := Open(longest, quiet)
-	must(t, err)
-	must(t, journal.Close())
+	require.NoError(t, err)
+	require.NoError(t, journal.Close())
 	if _, err := Open(longest+"j", quiet); err == nil || !strings.HasSuffix(err.Error(), "SQLite takes a path of up to 500 bytes") {
 		t.Errorf("got %v", err)
 	}

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -25,9 +27,7 @@ const proxyConfig = `{roles: {main: {permission: {tool3: deny, tool4: deny, tool
 // source, which is full of newlines, tabs and quotes.
 func agentTalk(b *testing.B, size int) proxytest.Talk {
 	source, err := os.ReadFile("../../adapters/proxy/wire/scan.go")
-	if err != nil {
-		b.Fatal(err)
-	}
+	require.NoError(b, err)
 	talk := proxytest.Talk{Format: wire.Messages, Description: string(source[:2048])}.Say("user", "Start.")
 	for i := range 12 {
 		talk.Tools = append(talk.Tools, fmt.Sprint("tool", i))
@@ -91,9 +91,7 @@ func roundTrip(b *testing.B, proxyURL string, body []byte) time.Duration {
 	request.Header.Set("X-Claude-Code-Request-Class", "main")
 	start := time.Now()
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		b.Fatal(err)
-	}
+	require.NoError(b, err)
 	defer func() { _ = response.Body.Close() }()
 	if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK {
 		b.Fatal(response.Status, err)

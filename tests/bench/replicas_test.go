@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
@@ -132,9 +133,7 @@ func (s *service) percentile(p int) float64 {
 // Latency is one client's, with the services taking turns. Processor time includes starting up.
 func BenchmarkReplicas(b *testing.B) {
 	bin, policy, g := buildPrograms(b, "./cmd/tmpolicy"), b.TempDir(), traffic.New(1, 70)
-	if err := os.WriteFile(filepath.Join(policy, "data.yaml"), []byte(traffic.Policy()), 0o600); err != nil {
-		b.Fatal(err)
-	}
+	require.NoError(b, os.WriteFile(filepath.Join(policy, "data.yaml"), []byte(traffic.Policy()), 0o600))
 	services := []*service{startService(b, "embedded", bin, policy, 1), startService(b, "sticky", bin, policy, 3), startService(b, "scattered", bin, policy, 3)}
 	services[2].scattered = true
 	embedded := services[0]

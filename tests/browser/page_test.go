@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
@@ -58,21 +59,14 @@ func setUpAndRun(m *testing.M, bin string) error {
 	return nil
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // start runs tmpolicy until the test ends, and returns the first line that it prints with some text in it.
 func (w *world) start(text string, args ...string) string {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = w.policy, append(os.Environ(), "TMPOLICY_HOME="+string(w.home), "TMPOLICY_POLICY="+w.policy)
 	output, err := cmd.StdoutPipe()
-	check(w.t, err)
+	require.NoError(w.t, err)
 	cmd.Stderr = cmd.Stdout
-	check(w.t, cmd.Start())
+	require.NoError(w.t, cmd.Start())
 	w.t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -123,7 +117,7 @@ func open(t *testing.T, url string) page {
 
 func (p page) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	check(p.t, chromedp.Do(p.ctx, steps...))
+	require.NoError(p.t, chromedp.Do(p.ctx, steps...))
 }
 
 func (p page) press(keys ...string) {
@@ -141,7 +135,7 @@ func (p page) prefer(scheme string) {
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 	})
-	check(p.t, err)
+	require.NoError(p.t, err)
 }
 
 // await waits for an expression to have a value.
@@ -175,7 +169,7 @@ func (p page) hasNoComplaints() {
 func (p page) save(name string) {
 	if dir := os.Getenv("SCREENSHOTS"); dir != "" {
 		image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-		check(p.t, err)
-		check(p.t, os.WriteFile(filepath.Join(dir, name+".png"), image, 0o644))
+		require.NoError(p.t, err)
+		require.NoError(p.t, os.WriteFile(filepath.Join(dir, name+".png"), image, 0o644))
 	}
 }

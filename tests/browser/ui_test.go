@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/internal/client"
 )
@@ -81,7 +82,7 @@ func TestNamesStayTextAsTheyArrive(t *testing.T) {
 		`{"type": "tool.call", "session": %[1]q, "tool": "task", "args": {"subagent_type": %[1]q, "description": %[1]q, "prompt": "p"}}`,
 	} {
 		_, err := daemon.Do("POST", "/v1/events", fmt.Appendf(nil, event, name))
-		check(t, err)
+		require.NoError(t, err)
 	}
 	p.shows("#rows .agent, #session-head h2, #session-head code", name, name, name, name)
 	p.shows("#decisions .event code", "task", name)

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/home"
@@ -34,10 +36,10 @@ type happening struct {
 func newWorld(t *testing.T) *world {
 	w := &world{t: t, home: home.Home(t.TempDir()), policy: t.TempDir()}
 	preset, err := policies.Preset("team")
-	check(t, err)
+	require.NoError(t, err)
 	config := strings.Replace(string(preset), "    implementer:\n      permission:\n",
 		"    implementer:\n      permission:\n        shell: {\"git push *\": deny, \"npm publish *\": ask}\n", 1)
-	check(t, os.WriteFile(filepath.Join(w.policy, "data.yaml"), []byte(config), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(w.policy, "data.yaml"), []byte(config), 0o600))
 	return w
 }
 
@@ -50,19 +52,19 @@ func (w *world) live() {
 	e, err := engine.New(engine.Options{
 		Policy: w.policy, Home: string(w.home), OnDecision: log.Decided, OnCount: log.Counted, Now: func() time.Time { return now },
 	})
-	check(w.t, err)
+	require.NoError(w.t, err)
 	end := time.Now()
 	for _, h := range w.past {
 		now = end.Add(time.Duration((h.minute - w.past[len(w.past)-1].minute) * float64(time.Minute)))
 		decision, err := e.Decide(w.t.Context(), h.event)
-		check(w.t, err)
+		require.NoError(w.t, err)
 		applied := engine.Applied{Agent: h.event.Agent, Host: h.event.Host, Notes: decision.Notes, Advice: decision.Advice}
 		for _, removal := range decision.Remove {
 			applied.Removed = append(applied.Removed, engine.RemovedTool{Tool: removal.Tool, Rule: removal.Rule, Bytes: 300 * len(removal.Tool)})
 		}
 		e.Count(applied)
 	}
-	check(w.t, e.Close())
+	require.NoError(w.t, e.Close())
 }
 
 // agent is a session at work.

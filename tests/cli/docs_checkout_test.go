@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/tmpolicy/tmpolicy/tests/programs"
@@ -21,7 +22,7 @@ func runInCheckout(t *testing.T, b block, later []block) {
 	var printed string
 	for line := range strings.Lines(b.body) {
 		argv, err := shell.Fields(line, nil)
-		must(t, err)
+		require.NoError(t, err)
 		switch {
 		case strings.HasPrefix(line, "go run "):
 			printed += runGo(t, argv, t.TempDir())
@@ -30,7 +31,7 @@ func runInCheckout(t *testing.T, b block, later []block) {
 			printed += runGo(t, argv, installed)
 			for _, program := range []string{"tmpolicy", "tmpolicy-hook"} {
 				_, err := exec.LookPath(filepath.Join(installed, program))
-				must(t, err)
+				require.NoError(t, err)
 			}
 		case strings.HasPrefix(line, "go test ") && slices.Contains(argv, "-bench"):
 			wantBenchmark(t, argv)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 )
 
@@ -57,8 +58,8 @@ func (o *outside) variables() []string {
 // standIn replaces the real places that a page names.
 func (o *outside) standIn(text string) string {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(o.t, err)
-	must(o.t, free.Close())
+	require.NoError(o.t, err)
+	require.NoError(o.t, free.Close())
 	return strings.NewReplacer(
 		"/etc/tmpolicy", system,
 		"https://api.anthropic.com", o.url,
@@ -92,10 +93,10 @@ var afterwards = map[string]func(*reader){
 	"docs/ui.md": func(r *reader) {
 		address, token, _ := strings.Cut(strings.TrimSpace(r.printed[0]), "#token=")
 		request, err := http.NewRequest(http.MethodGet, address+"api/matrix", nil)
-		must(r.t, err)
+		require.NoError(r.t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := http.DefaultClient.Do(request)
-		must(r.t, err)
+		require.NoError(r.t, err)
 		defer func() { _ = response.Body.Close() }()
 		if response.StatusCode != http.StatusOK {
 			r.t.Errorf("the printed address gave %s", response.Status)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
@@ -33,10 +34,10 @@ type reader struct {
 
 func newReader(t *testing.T) *reader {
 	scratch, err := os.MkdirTemp("", "") // short enough to hold a socket
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
 	work := filepath.Join(scratch, "project")
-	must(t, os.CopyFS(filepath.Join(work, "examples"), os.DirFS(filepath.Join(repo, "examples"))))
+	require.NoError(t, os.CopyFS(filepath.Join(work, "examples"), os.DirFS(filepath.Join(repo, "examples"))))
 	r := &reader{t: t, outside: newOutside(t, work)}
 	env := append(r.outside.variables(),
 		"PATH="+strings.Join([]string{bin, filepath.Join(repo, "tests/cli/testdata/bin"), os.Getenv("PATH")}, string(os.PathListSeparator)),
@@ -49,7 +50,7 @@ func newReader(t *testing.T) *reader {
 		_ = stop.Run()
 	})
 	r.shell, err = interp.New(interp.Dir(work), interp.Env(expand.ListEnviron(env...)), interp.CallHandler(sudo))
-	must(t, err)
+	require.NoError(t, err)
 	return r
 }
 
@@ -64,7 +65,7 @@ func (r *reader) save(b block) {
 		return
 	}
 	name := filepath.Join(r.shell.Dir, b.title)
-	must(r.t, cmp.Or(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(b.body), 0o666)))
+	require.NoError(r.t, cmp.Or(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(b.body), 0o666)))
 }
 
 func (r *reader) follow(b block) {
@@ -96,7 +97,7 @@ func (r *reader) hasToolsFor(place, command string) bool {
 
 func (r *reader) run(place, command, want string) {
 	program, err := syntax.NewParser().Parse(strings.NewReader(command), place)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	wantEnding := "success"
 	if status := exitComment.FindStringSubmatch(command); status != nil {
 		wantEnding = "exit status " + status[1]
@@ -141,12 +142,12 @@ func (r *reader) start(program *syntax.File) (look func() (got, ending string)) 
 // newScreen gives a shell a file to print to, which unlike a buffer takes the writes of a whole pipeline at once.
 func (r *reader) newScreen(shell *interp.Runner) (read func() string) {
 	screen, err := os.OpenFile(filepath.Join(r.t.TempDir(), "screen"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = screen.Close() })
-	must(r.t, interp.StdIO(nil, screen, screen)(shell))
+	require.NoError(r.t, interp.StdIO(nil, screen, screen)(shell))
 	return func() string {
 		text, err := os.ReadFile(screen.Name())
-		must(r.t, err)
+		require.NoError(r.t, err)
 		return string(text)
 	}
 }
@@ -156,11 +157,4 @@ func endingOf(err error) string {
 		return err.Error()
 	}
 	return "success"
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 // hookUser runs hooks, with a home of their own and the programs in a folder.
@@ -24,9 +26,7 @@ type hookUser struct {
 func newHookUser(t *testing.T, homeName string) hookUser {
 	t.Parallel()
 	scratch, err := os.MkdirTemp("", "tmp") // short enough to hold a socket
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	u := hookUser{t, filepath.Join(scratch, homeName), bin}
 	t.Cleanup(func() { _, _ = u.command("tmpolicy", "stop").Run(), os.RemoveAll(scratch) })
 	return u
@@ -77,9 +77,7 @@ func TestDaemonOfAnOlderBuildIsReplaced(t *testing.T) {
 	if output, err := exec.Command("cp", filepath.Join(bin, "tmpolicy"), filepath.Join(bin, "tmpolicy-hook"), older.bin).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	if err := os.Chtimes(filepath.Join(older.bin, "tmpolicy"), time.Time{}, time.Unix(1e9, 0)); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.Chtimes(filepath.Join(older.bin, "tmpolicy"), time.Time{}, time.Unix(1e9, 0)))
 
 	older.call("s1")
 	current.call("s2")
@@ -101,9 +99,7 @@ func TestIdleDaemonExits(t *testing.T) {
 func TestStaleSocketIsReplaced(t *testing.T) {
 	u := newHookUser(t, "")
 	stale, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(u.home, "daemon.sock")})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	stale.SetUnlinkOnClose(false)
 	_ = stale.Close()
 

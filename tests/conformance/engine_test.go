@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/rules"
@@ -60,9 +61,7 @@ func start(t *testing.T, c config) *subject {
 	s.Engine = must(engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { s.verdict = trace.Project.Verdict }}))(t)
 	load := func() (text, problems string) {
 		data := must(json.Marshal(map[string]config{"config": c}, json.Deterministic(true), jsontext.Multiline(true), jsontext.WithIndent("  ")))(t)
-		if err := os.WriteFile(filepath.Join(dir, "data.yaml"), data, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), data, 0o600))
 		return string(data), s.Reload("").Error
 	}
 	text, problems := load()

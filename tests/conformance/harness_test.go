@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
 )
 
 // outcome is all that a case observes, by label. What is absent or false has no entry.
@@ -144,9 +145,7 @@ func readLines[T any](t *testing.T, dir, file string) (values []T) {
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		return value
 	}
 }

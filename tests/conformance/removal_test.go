@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/policies"
@@ -42,9 +43,7 @@ func TestToolRemoval(t *testing.T) {
 }
 
 func defaultRoles(t *testing.T) (roles map[string]role) {
-	if err := json.Unmarshal(must(os.ReadFile("testdata/vectors/default_roles.json"))(t), &roles); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, json.Unmarshal(must(os.ReadFile("testdata/vectors/default_roles.json"))(t), &roles))
 	return roles
 }
 
@@ -53,9 +52,7 @@ func defaultRoles(t *testing.T) (roles map[string]role) {
 func TestTeamPresetFollowsTheOriginalRoles(t *testing.T) {
 	t.Parallel()
 	roles, dir := defaultRoles(t), t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "data.yaml"), must(policies.Preset("team"))(t), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), must(policies.Preset("team"))(t), 0o600))
 	preset := &subject{Engine: must(engine.New(engine.Options{Policy: dir}))(t)}
 	for _, r := range roles {
 		for tool, like := range map[string]string{"apply_patch": "edit", "webfetch": "tm_webfetch", "websearch": "tm_search"} {

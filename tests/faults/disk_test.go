@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -20,7 +22,7 @@ import (
 
 // limitFiles makes each of the daemon's writes fail past an offset.
 func (m *machine) limitFiles(size uint64) {
-	must(m.t, unix.Prlimit(m.daemon.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+	require.NoError(m.t, unix.Prlimit(m.daemon.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 }
 
 func TestFullDisk(t *testing.T) {
@@ -31,35 +33,35 @@ func TestFullDisk(t *testing.T) {
 	m.ask("POST", "/v1/log/flush", "", http.StatusOK)
 
 	wal, err := os.Stat(filepath.Join(m.home, "journal.db-wal"))
-	must(t, err)
+	require.NoError(t, err)
 	m.limitFiles(uint64(wal.Size()) + 5000) // room for half a commit
-	contains(t, m.ask("POST", "/v1/events", prompt("s", "during"), http.StatusServiceUnavailable).Raw, "is the disk full?")
+	assert.Contains(t, m.ask("POST", "/v1/events", prompt("s", "during"), http.StatusServiceUnavailable).Raw, "is the disk full?")
 	m.limitFiles(1)
 	m.ask("POST", "/v1/events", request("s"), http.StatusServiceUnavailable) // it would take the advice
-	equal(t, m.send(`{"type":"tool.call","session":"new","tool":"Read"}`).Get("gate.[effect,rule]").Raw, `["deny","journal"]`)
-	contains(t, m.run(`{"session_id":"new","tool_name":"Read"}`, "tmpolicy-hook", "codex", "PreToolUse"), `"permissionDecision":"deny"`)
-	equal(t, m.send(`{"type":"tool.call","session":"s","tool":"Read"}`).Raw, "{}") // it has nothing to store
+	assert.Equal(t, `["deny","journal"]`, m.send(`{"type":"tool.call","session":"new","tool":"Read"}`).Get("gate.[effect,rule]").Raw)
+	assert.Contains(t, m.run(`{"session_id":"new","tool_name":"Read"}`, "tmpolicy-hook", "codex", "PreToolUse"), `"permissionDecision":"deny"`)
+	assert.Equal(t, "{}", m.send(`{"type":"tool.call","session":"s","tool":"Read"}`).Raw) // it has nothing to store
 	m.ask("POST", "/v1/log/flush", "", http.StatusOK)
-	equal(t, m.get("/healthz").Get("status").Str, "degraded")
-	contains(t, m.run("", "tmpolicy", "doctor"), "FAIL  journal")
+	assert.Equal(t, "degraded", m.get("/healthz").Get("status").Str)
+	assert.Contains(t, m.run("", "tmpolicy", "doctor"), "FAIL  journal")
 	eventually(t, "cannot keep the decision log", m.log.String)
-	equal(t, fmt.Sprint(strings.Count(m.log.String(), "cannot write the journal")), "1")
+	assert.Equal(t, "1", fmt.Sprint(strings.Count(m.log.String(), "cannot write the journal")))
 
 	m.limitFiles(unix.RLIM_INFINITY)
 	m.send(prompt("s", "after"))
-	equal(t, m.get("/healthz").Get("status").Str, "ok")
-	contains(t, m.metrics(), `tmpolicy_log_dropped_total{host="",role="",rule=""} 1`)
+	assert.Equal(t, "ok", m.get("/healthz").Get("status").Str)
+	assert.Contains(t, m.metrics(), `tmpolicy_log_dropped_total{host="",role="",rule=""} 1`)
 	m.ask("POST", "/v1/log/flush", "", http.StatusOK)
 	m.kill()
-	equal(t, fmt.Sprint(strings.Count(m.run("", "tmpolicy", "log", "--json"), `"prompt"`) >= 2), "true")
+	assert.Equal(t, "true", fmt.Sprint(strings.Count(m.run("", "tmpolicy", "log", "--json"), `"prompt"`) >= 2))
 	m.start()
-	equal(t, m.account("s"), `[["after","before"],["before","after"]]`)
-	equal(t, m.get("/v1/sessions").Get("#.id").Raw, `["s"]`)
+	assert.Equal(t, `[["after","before"],["before","after"]]`, m.account("s"))
+	assert.Equal(t, `["s"]`, m.get("/v1/sessions").Get("#.id").Raw)
 }
 
 func (m *machine) metrics() string {
 	_, text, err := m.try("GET", "/metrics", "")
-	must(m.t, err)
+	require.NoError(m.t, err)
 	return text
 }
 
@@ -80,16 +82,16 @@ func TestDamagedJournalIsSetAsideAndReported(t *testing.T) {
 			m.send(prompt("live", "a"))
 			m.send(prompt("idle", "b"))
 			m.send(`{"type":"request","session":"hit","agent":"planner"}`)
-			equal(t, m.run("", "tmpolicy", "stop"), "")
+			assert.Equal(t, "", m.run("", "tmpolicy", "stop"))
 			m.kill()
 			path := filepath.Join(m.home, "journal.db")
 			sound, err := os.ReadFile(path)
-			must(t, err)
+			require.NoError(t, err)
 			damaged := c.damage(sound)
-			must(t, os.WriteFile(path, damaged, 0o600))
+			require.NoError(t, os.WriteFile(path, damaged, 0o600))
 
 			m.start()
-			equal(t, m.get("/v1/sessions").Get("#.id").Raw, c.saved)
+			assert.Equal(t, c.saved, m.get("/v1/sessions").Get("#.id").Raw)
 			aside, _ := filepath.Glob(path + ".damaged-*Z")
 			if len(aside) != 1 {
 				t.Fatalf("set aside: %v", aside)
@@ -102,14 +104,14 @@ func TestDamagedJournalIsSetAsideAndReported(t *testing.T) {
 
 			m.kill()
 			m.start()
-			equal(t, m.account("next"), `[["c"],["c"]]`)
+			assert.Equal(t, `[["c"],["c"]]`, m.account("next"))
 			if c.saved != `[]` {
-				equal(t, m.account("idle"), `[["b"],["b"]]`)
+				assert.Equal(t, `[["b"],["b"]]`, m.account("idle"))
 			}
-			equal(t, m.get("/healthz").Get("status").Str, "degraded")
-			contains(t, m.run("", "tmpolicy", "doctor"), "FAIL  journal      a damaged journal was set aside as "+aside[0])
-			must(t, os.Remove(aside[0]))
-			equal(t, m.get("/healthz").Get("status").Str, "ok")
+			assert.Equal(t, "degraded", m.get("/healthz").Get("status").Str)
+			assert.Contains(t, m.run("", "tmpolicy", "doctor"), "FAIL  journal      a damaged journal was set aside as "+aside[0])
+			require.NoError(t, os.Remove(aside[0]))
+			assert.Equal(t, "ok", m.get("/healthz").Get("status").Str)
 		})
 	}
 }
@@ -120,32 +122,32 @@ func TestAnyDamagedPageCostsWholeTreesAndIsReported(t *testing.T) {
 	home := t.TempDir()
 	open := func(home string) *engine.Engine {
 		e, err := engine.New(engine.Options{Home: home})
-		must(t, err)
+		require.NoError(t, err)
 		return e
 	}
 	e := open(home)
 	for i := range trees {
 		_, err := e.Decide(t.Context(), engine.Event{Type: engine.SessionCreated, Session: fmt.Sprint("child", i), Parent: fmt.Sprint("root", i)})
-		must(t, err)
+		require.NoError(t, err)
 	}
 	want, err := e.Sessions(t.Context())
-	must(t, err)
-	must(t, e.Close())
+	require.NoError(t, err)
+	require.NoError(t, e.Close())
 	sound, err := os.ReadFile(filepath.Join(home, "journal.db"))
-	must(t, err)
+	require.NoError(t, err)
 
 	noise, saved := rand.NewChaCha8([32]byte{}), 0
 	for page := range len(sound) / pageSize {
 		home, damaged := t.TempDir(), bytes.Clone(sound)
 		_, _ = noise.Read(damaged[page*pageSize:][:pageSize])
-		must(t, os.WriteFile(filepath.Join(home, "journal.db"), damaged, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(home, "journal.db"), damaged, 0o600))
 		e := open(home)
 		var found []engine.Session
 		for i := 0; i < len(want); i += 2 {
 			root, err := e.Session(t.Context(), want[i].ID)
-			must(t, err)
+			require.NoError(t, err)
 			child, err := e.Session(t.Context(), want[i+1].ID)
-			must(t, err)
+			require.NoError(t, err)
 			if root == nil && child == nil && len(e.JournalTrouble()) == 1 {
 				continue
 			}
@@ -154,12 +156,12 @@ func TestAnyDamagedPageCostsWholeTreesAndIsReported(t *testing.T) {
 			}
 			found = append(found, *root, *child)
 		}
-		must(t, e.Close())
+		require.NoError(t, e.Close())
 		e = open(home)
 		if again, err := e.Sessions(t.Context()); err != nil || len(again) != len(found) && len(e.JournalTrouble()) == 0 {
 			t.Errorf("page %d: %d sessions became %d (%v)", page, len(found), len(again), err)
 		}
-		must(t, e.Close())
+		require.NoError(t, e.Close())
 		saved += len(found)
 	}
 	if all := len(want) * len(sound) / pageSize; saved < all/2 {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
 )
@@ -35,12 +37,13 @@ func life(n int) (events []engine.Event) {
 }
 
 func footprint(t *testing.T, dir string) (heap, disk int64) {
-	must(t, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+	require.NoError(t, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil {
 			disk += info.Size()
 		}
 		return err
 	}))
+
 	var memory runtime.MemStats
 	runtime.GC()
 	runtime.GC() // empties the pools
@@ -56,8 +59,8 @@ func TestMemoryAndDiskLevelOff(t *testing.T) {
 	log := decisionlog.Open(decisionlog.Dir(filepath.Join(m.home, "decisions")), decisionlog.Limits{Bytes: 1 << 20, Age: time.Hour}, slog.Default())
 	defer log.Close()
 	e, err := engine.New(engine.Options{Home: m.home, Policy: m.policy, Now: func() time.Time { return now }, OnDecision: log.Decided})
-	must(t, err)
-	defer func() { must(t, e.Close()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, e.Close()) }()
 
 	var heap, disk [2]int64
 	trees, sent, expired := 0, 0, 0
@@ -65,13 +68,13 @@ func TestMemoryAndDiskLevelOff(t *testing.T) {
 		for ; sent < soakEvents*day/days; trees++ {
 			for _, event := range life(trees) {
 				_, err := e.Decide(t.Context(), event)
-				must(t, err)
+				require.NoError(t, err)
 				sent++
 			}
 		}
 		now = now.Add(24 * time.Hour)
 		count, err := e.Expire(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		// Single readings of the heap differ by a fifth, so it takes the mean of the last ten in each half.
 		if expired += count; (day-1)%(days/2) >= days/2-20 && day%2 == 0 {
 			log.Flush()
@@ -88,7 +91,7 @@ func TestMemoryAndDiskLevelOff(t *testing.T) {
 	}
 	now = now.AddDate(0, 0, 6)
 	count, err := e.Expire(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	if left, err := e.Sessions(t.Context()); err != nil || len(left) > 0 || expired+count != trees {
 		t.Errorf("%d of %d trees expired, and %d sessions are left (%v)", expired+count, trees, len(left), err)
 	}

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/tests/programs"
@@ -33,27 +34,6 @@ func TestMain(m *testing.M) {
 		m.Run()
 		return nil
 	})
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("\n got %s\nwant %s", got, want)
-	}
-}
-
-func contains(t *testing.T, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("\n got %.2000s\nwant it to hold %s", got, want)
-	}
 }
 
 func eventually(t *testing.T, want string, get func() string) {
@@ -112,7 +92,7 @@ func (l *lockedText) String() string {
 
 func newMachine(t *testing.T) *machine {
 	scratch, err := os.MkdirTemp("", "tmp") // short enough to hold a socket
-	must(t, err)
+	require.NoError(t, err)
 	m := &machine{t: t, home: filepath.Join(scratch, "home"), policy: filepath.Join(scratch, "policy")}
 	m.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{
 		MaxIdleConnsPerHost: 16,
@@ -122,7 +102,7 @@ func newMachine(t *testing.T) *machine {
 		m.kill()
 		_ = os.RemoveAll(scratch)
 	})
-	must(t, os.Mkdir(m.policy, 0o700))
+	require.NoError(t, os.Mkdir(m.policy, 0o700))
 	m.save("ledger.rego", ledger)
 	return m
 }
@@ -132,7 +112,7 @@ func (m *machine) dial() (net.Conn, error) {
 }
 
 func (m *machine) save(name, text string) {
-	must(m.t, os.WriteFile(filepath.Join(m.policy, name), []byte(text), 0o600))
+	require.NoError(m.t, os.WriteFile(filepath.Join(m.policy, name), []byte(text), 0o600))
 }
 
 func (m *machine) command(program string, args ...string) *exec.Cmd {
@@ -153,7 +133,7 @@ func (m *machine) run(stdin, program string, args ...string) string {
 func (m *machine) launch(flags ...string) {
 	m.daemon = m.command("tmpolicy", append([]string{"serve"}, flags...)...)
 	m.daemon.Stderr = &m.log
-	must(m.t, m.daemon.Start())
+	require.NoError(m.t, m.daemon.Start())
 }
 
 func (m *machine) start(flags ...string) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 )
 
@@ -121,6 +122,6 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	for _, w := range slices.Concat(witnesses[:]...) {
 		w.check(m, parents)
 	}
-	equal(t, m.get("/healthz").Get("status").Str, "ok")
+	assert.Equal(t, "ok", m.get("/healthz").Get("status").Str)
 	t.Logf("%d kills under load, %d answers, %d sessions", kills, answers.Load(), len(parents))
 }

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 // capped runs tmpolicy with at most 1 GiB of data and 20 s of processor time.
@@ -52,11 +54,11 @@ func TestPoliciesPastALimitAreRefused(t *testing.T) {
 	} {
 		m := newMachine(t)
 		m.save(c[0], c[1])
-		contains(t, m.capped("", "test"), c[2])
+		assert.Contains(t, m.capped("", "test"), c[2])
 	}
 	m := newMachine(t)
 	m.save("a.rego", rule+nested("[1 | ", "true", "]", 8)+"\ny := "+nested("[", "", "]", 100))
-	equal(t, m.capped(request("s"), "eval", "--json"), "{}\n")
+	assert.Equal(t, "{}\n", m.capped(request("s"), "eval", "--json"))
 }
 
 func TestEventsPastALimitAreRefusedAndLargeOnesPass(t *testing.T) {
@@ -76,7 +78,7 @@ func TestEventsPastALimitAreRefusedAndLargeOnesPass(t *testing.T) {
 		{call + `"` + strings.Repeat("x", 65<<20) + `"}`, "over 64 MiB"},
 	} {
 		output := m.capped(c[0]+"\n"+request("next"), "eval", "--json")
-		if contains(t, output, c[1]); !strings.HasSuffix(output, "}\n{}\n") {
+		if assert.Contains(t, output, c[1]); !strings.HasSuffix(output, "}\n{}\n") {
 			t.Errorf("%.80s: the next line got no answer: %.300s", c[0], output)
 		}
 	}
@@ -85,7 +87,7 @@ func TestEventsPastALimitAreRefusedAndLargeOnesPass(t *testing.T) {
 	hook := func(content string) string {
 		return m.run(`{"session_id":"s","tool_name":"Write","tool_input":{"content":"`+content+`"}}`, "tmpolicy-hook", "claude-code", "PreToolUse")
 	}
-	equal(t, hook(large), "{}\n")
-	contains(t, hook(strings.Repeat("x", 65<<20)), `"deny","permissionDecisionReason":"tmpolicy: this call could not be checked: the payload is over 64 MiB`)
-	equal(t, m.ask("POST", "/v1/events", "\ufeff"+request("s"), http.StatusOK).Raw, "{}")
+	assert.Equal(t, "{}\n", hook(large))
+	assert.Contains(t, hook(strings.Repeat("x", 65<<20)), `"deny","permissionDecisionReason":"tmpolicy: this call could not be checked: the payload is over 64 MiB`)
+	assert.Equal(t, "{}", m.ask("POST", "/v1/events", "\ufeff"+request("s"), http.StatusOK).Raw)
 }

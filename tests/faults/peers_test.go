@@ -14,6 +14,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const readCall = `{"session_id":"s","tool_name":"Read"}`
@@ -29,8 +32,8 @@ deny contains {"reason": "found"} if {
 	a + b + c < 0
 }`)
 	m.start()
-	equal(t, m.send(`{"type":"tool.call","session":"s","tool":"Read"}`).Get("[gate.effect,errors.#.rule]").Raw, `["deny",["endless"]]`)
-	equal(t, m.send(`{"type":"tool.call","session":"s","tool":"Grep"}`).Raw, "{}")
+	assert.Equal(t, `["deny",["endless"]]`, m.send(`{"type":"tool.call","session":"s","tool":"Read"}`).Get("[gate.effect,errors.#.rule]").Raw)
+	assert.Equal(t, "{}", m.send(`{"type":"tool.call","session":"s","tool":"Grep"}`).Raw)
 }
 
 func TestPolicySavedHalfWayLiftsNothing(t *testing.T) {
@@ -42,10 +45,10 @@ func TestPolicySavedHalfWayLiftsNothing(t *testing.T) {
 	for _, part := range []string{"", whole[:20], "\x00\x00\x00\x00"} {
 		m.save("data.yaml", part)
 		eventually(t, "degraded", func() string { return m.get("/healthz").Raw })
-		contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), "role * denies read")
+		assert.Contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), "role * denies read")
 		m.kill()
 		m.start()
-		contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), "role * denies read")
+		assert.Contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), "role * denies read")
 		m.save("data.yaml", whole)
 		eventually(t, `"ok"`, func() string { return m.get("/healthz").Raw })
 	}
@@ -59,32 +62,32 @@ func TestSlowAndVanishingClientsHoldUpNobody(t *testing.T) {
 	whole := fmt.Sprintf("POST /v1/events HTTP/1.1\r\nHost: d\r\nContent-Length: %d\r\n\r\n%s", len(event)+1, event)
 	for cut := range len(whole) + 1 {
 		conn, err := m.dial()
-		must(t, err)
+		require.NoError(t, err)
 		_, err = io.WriteString(conn, whole[:cut])
-		must(t, err)
+		require.NoError(t, err)
 		t.Cleanup(func() { _ = conn.Close() })
 		if cut%2 == len(whole)%2 {
-			must(t, conn.Close())
+			require.NoError(t, conn.Close())
 		}
 	}
 	m.send(prompt("s", "b"))
-	equal(t, m.get("/v1/sessions").Get("#.id").Raw, `["s"]`)
-	equal(t, m.run("", "tmpolicy", "stop"), "")
+	assert.Equal(t, `["s"]`, m.get("/v1/sessions").Get("#.id").Raw)
+	assert.Equal(t, "", m.run("", "tmpolicy", "stop"))
 }
 
 func TestDaemonThatVanishesMidAnswerLetsNoCallThrough(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	must(t, os.Mkdir(m.home, 0o700))
+	require.NoError(t, os.Mkdir(m.home, 0o700))
 	socket, err := net.Listen("unix", filepath.Join(m.home, "daemon.sock"))
-	must(t, err)
+	require.NoError(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "200")
 		_, _ = io.WriteString(w, `{"hookSpecificOutput":{"hookEv`)
 	})}
 	go func() { _ = server.Serve(socket) }()
 	defer func() { _ = server.Close() }()
-	contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), `"permissionDecision":"deny"`)
+	assert.Contains(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), `"permissionDecision":"deny"`)
 }
 
 func TestUpstreamThatHangsOrVanishes(t *testing.T) {
@@ -120,10 +123,10 @@ func TestUpstreamThatHangsOrVanishes(t *testing.T) {
 	}
 	go ask("hang")
 	<-arrived
-	equal(t, ask("at once"), "502 <nil>")
-	equal(t, ask("midway"), "200 unexpected EOF") // so that half a reply does not pass for a whole one
-	equal(t, m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"), "{}\n")
-	equal(t, m.run("", "tmpolicy", "stop"), "")
+	assert.Equal(t, "502 <nil>", ask("at once"))
+	assert.Equal(t, "200 unexpected EOF", ask("midway")) // so that half a reply does not pass for a whole one
+	assert.Equal(t, "{}\n", m.run(readCall, "tmpolicy-hook", "codex", "PreToolUse"))
+	assert.Equal(t, "", m.run("", "tmpolicy", "stop"))
 	<-left
 }
 
@@ -144,7 +147,7 @@ func TestRepeatedAndLateEventsGiveTheSameGraph(t *testing.T) {
 			m.send(rename.Replace(events[digit-'0']))
 		}
 		tree := m.get("/v1/sessions").Get(fmt.Sprintf(`#(root=="lead%d")#|#.[id,agent,depth]`, i))
-		equal(t, order+tree.Raw, order+rename.Replace(`[["lead","main",0],["child","worker",1],["grandchild","tester",2]]`))
-		equal(t, m.account(fmt.Sprint("grandchild", i)), `[["a"],["a"]]`)
+		assert.Equal(t, order+rename.Replace(`[["lead","main",0],["child","worker",1],["grandchild","tester",2]]`), order+tree.Raw)
+		assert.Equal(t, `[["a"],["a"]]`, m.account(fmt.Sprint("grandchild", i)))
 	}
 }

@@ -5,12 +5,12 @@ package hosts
 import (
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestHostsNeedTheNamespace(t *testing.T) {
-	if err := checkIsolation(); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, checkIsolation())
 	t.Setenv(binVariable, "")
 	if checkIsolation() == nil {
 		t.Error("a test binary that did not go through Main may start hosts")

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
 
@@ -32,9 +35,7 @@ var fragments = strings.NewReplacer(
 func parse(t *testing.T, path, body string) *model.Request {
 	t.Helper()
 	r, err := model.Parse(path, http.Header{}, []byte(fragments.Replace(body)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	return r
 }
 
@@ -187,15 +188,8 @@ func TestParseResponses(t *testing.T) {
 		{"type": "custom_tool_call", "call_id": "c", "name": "read", "input": "code"},
 		{"type": "custom_tool_call_output", "call_id": "c", "output": [{"type": "input_text", "text": "printed"}]}]}`)
 
-	wantEqual(t, "system", r.System, "first\nsecond")
-	wantEqual(t, "tools", strings.Join(r.Tools, " "), "web_search read found")
-	wantEqual(t, "text", r.Text(), "first\nsecond\nhi\nlate advice\ncode\nprinted")
-	wantEqual(t, "result", r.LastResult(), model.Result{CallID: "c", Text: "printed"})
-}
-
-func wantEqual[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s = %#v, want %#v", what, got, want)
-	}
+	assert.Equal(t, "first\nsecond", r.System, "system")
+	assert.Equal(t, "web_search read found", strings.Join(r.Tools, " "), "tools")
+	assert.Equal(t, "first\nsecond\nhi\nlate advice\ncode\nprinted", r.Text(), "text")
+	assert.Equal(t, model.Result{CallID: "c", Text: "printed"}, r.LastResult(), "result")
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/tests/model"
@@ -18,19 +20,13 @@ import (
 func send(t *testing.T, url, encoding string, body io.Reader) (int, gjson.Result) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	request.Header.Set("Content-Encoding", encoding)
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	return response.StatusCode, gjson.ParseBytes(data)
 }
 
@@ -54,19 +50,17 @@ func TestWholeReplies(t *testing.T) {
 		messagesPath:  "[content.0.text,content.2.id,content.2.input,usage.input_tokens]",
 	} {
 		_, reply := send(t, server.URL+path, "", strings.NewReader("{}"))
-		wantEqual(t, path, reply.Get(query).Raw, `["text","id",{"N":1},7]`)
+		assert.Equal(t, `["text","id",{"N":1},7]`, reply.Get(query).Raw, path)
 	}
 
 	_, count := send(t, server.URL+messagesPath+"/count_tokens?beta=true", "", strings.NewReader(`{"system": "four"}`))
-	wantEqual(t, "token count", count.Raw, `{"input_tokens":4}`)
+	assert.Equal(t, `{"input_tokens":4}`, count.Raw, "token count")
 }
 
 func TestCompressedBodies(t *testing.T) {
 	var body bytes.Buffer
 	zstdWriter, err := zstd.NewWriter(&body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	server := model.Start(t)
 	server.Handle(func(r *model.Request) model.Reply { return model.Reply{Text: r.System} })
 	for encoding, writer := range map[string]io.WriteCloser{"gzip": gzip.NewWriter(&body), "zstd": zstdWriter} {
@@ -74,7 +68,7 @@ func TestCompressedBodies(t *testing.T) {
 		wantError(t, err, "")
 		wantError(t, writer.Close(), "")
 		_, reply := send(t, server.URL+messagesPath, encoding, &body)
-		wantEqual(t, encoding, reply.Get("content.0.text").Str, "packed")
+		assert.Equal(t, "packed", reply.Get("content.0.text").Str, encoding)
 	}
 }
 
@@ -83,16 +77,16 @@ func TestErrors(t *testing.T) {
 	server.Handle(func(*model.Request) model.Reply { return model.Reply{Status: http.StatusBadGateway} })
 
 	status, reply := send(t, server.URL+messagesPath, "", strings.NewReader("{}"))
-	wantEqual(t, "scripted status", status, http.StatusBadGateway)
-	wantEqual(t, "scripted error", reply.Raw, `{"type":"error","error":{"type":"api_error","message":"Bad Gateway"}}`)
-	wantEqual(t, "violations", len(server.Violations()), 0)
+	assert.Equal(t, http.StatusBadGateway, status, "scripted status")
+	assert.Equal(t, `{"type":"error","error":{"type":"api_error","message":"Bad Gateway"}}`, reply.Raw, "scripted error")
+	assert.Equal(t, 0, len(server.Violations()), "violations")
 
 	for _, body := range []string{`{"tools": []}`, `{"tools": `} {
 		status, reply := send(t, server.URL+chatPath, "", strings.NewReader(body))
-		wantEqual(t, "status", status, http.StatusBadRequest)
-		wantEqual(t, "error type", reply.Get("error.type").Str, "invalid_request_error")
+		assert.Equal(t, http.StatusBadRequest, status, "status")
+		assert.Equal(t, "invalid_request_error", reply.Get("error.type").Str, "error type")
 	}
-	wantEqual(t, "violations", len(server.Violations()), 2)
+	assert.Equal(t, 2, len(server.Violations()), "violations")
 }
 
 func TestConversations(t *testing.T) {
@@ -105,33 +99,33 @@ func TestConversations(t *testing.T) {
 	server := model.Start(t)
 	server.Play(model.Conversations{"a": {untilGo, model.Say("last")}, "b": {model.Say("other")}})
 
-	wantEqual(t, "first", ask(t, server, "[[unscripted]] [[a]]"), "waiting")
-	wantEqual(t, "another conversation", ask(t, server, "[[b]] [[a]]"), "other")
-	wantEqual(t, "repeated", ask(t, server, "[[unscripted]] [[a]]"), "waiting")
-	wantEqual(t, "passed on", ask(t, server, "[[unscripted]] [[a]]", "go"), "last")
-	wantEqual(t, "past the end", ask(t, server, "[[unscripted]] [[a]]", "go", "more"), "last")
-	wantEqual(t, "no marker", ask(t, server, "hello"), "the request has no scripted [[marker]]")
-	wantEqual(t, "turns", len(server.Turns("a")), 4)
+	assert.Equal(t, "waiting", ask(t, server, "[[unscripted]] [[a]]"), "first")
+	assert.Equal(t, "other", ask(t, server, "[[b]] [[a]]"), "another conversation")
+	assert.Equal(t, "waiting", ask(t, server, "[[unscripted]] [[a]]"), "repeated")
+	assert.Equal(t, "last", ask(t, server, "[[unscripted]] [[a]]", "go"), "passed on")
+	assert.Equal(t, "last", ask(t, server, "[[unscripted]] [[a]]", "go", "more"), "past the end")
+	assert.Equal(t, "the request has no scripted [[marker]]", ask(t, server, "hello"), "no marker")
+	assert.Equal(t, 4, len(server.Turns("a")), "turns")
 }
 
 func TestPrefixStartsAfreshOnceForEachSummary(t *testing.T) {
 	server := model.Start(t)
 	ask(t, server, "[[a]] one")
 	ask(t, server, "[[a]] edited")
-	wantEqual(t, "violations after an edit", len(server.Violations()), 1)
+	assert.Equal(t, 1, len(server.Violations()), "violations after an edit")
 
-	wantEqual(t, "summary has the marker", strings.Contains(ask(t, server, "[[a]] one", "You MUST summarize"), "[[a]]"), true)
+	assert.True(t, strings.Contains(ask(t, server, "[[a]] one", "You MUST summarize"), "[[a]]"), "summary has the marker")
 	ask(t, server, "[[a]] one", "while the summary is written")
 	ask(t, server, "[[a]] summary")
-	wantEqual(t, "violations after a summary", len(server.Violations()), 1)
-	wantEqual(t, "compactions", server.Turns("a")[3].Compactions, 1)
+	assert.Equal(t, 1, len(server.Violations()), "violations after a summary")
+	assert.Equal(t, 1, server.Turns("a")[3].Compactions, "compactions")
 
 	ask(t, server, "[[a]] edited")
-	wantEqual(t, "violations after a second edit", len(server.Violations()), 2)
+	assert.Equal(t, 2, len(server.Violations()), "violations after a second edit")
 
 	server.ResetPrefix("a")
 	ask(t, server, "[[a]] edited")
-	wantEqual(t, "violations after a reset", len(server.Violations()), 2)
+	assert.Equal(t, 2, len(server.Violations()), "violations after a reset")
 }
 
 func TestBlockedStepHoldsUpNoOtherRequest(t *testing.T) {
@@ -147,9 +141,9 @@ func TestBlockedStepHoldsUpNoOtherRequest(t *testing.T) {
 	}})
 
 	var slow sync.WaitGroup
-	slow.Go(func() { wantEqual(t, "first", ask(t, server, "[[a]]"), "slow") })
+	slow.Go(func() { assert.Equal(t, "slow", ask(t, server, "[[a]]"), "first") })
 	<-entered
-	wantEqual(t, "retry", ask(t, server, "[[a]]"), "quick")
+	assert.Equal(t, "quick", ask(t, server, "[[a]]"), "retry")
 	close(release)
 	slow.Wait()
 }

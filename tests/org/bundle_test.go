@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 )
 
@@ -37,14 +39,14 @@ func TestUpdateTamperingOutageAndRestart(t *testing.T) {
 	} {
 		server.publish(bad.bundle)
 		m.awaitTrouble(bad.cause)
-		equal(t, m.gate("WebFetch"), denial("webfetch"))
+		assert.Equal(t, denial("webfetch"), m.gate("WebFetch"))
 	}
 
 	m.run("stop")
 	m.awaitGate("WebFetch", denial("webfetch"))
 	m.awaitTrouble("request failed")
 	eventually(t, `["v2","bundle_error"]`, server.reported)
-	equal(t, m.ask("POST", "/v1/events", `{"type":"tool.call","session":"s","tool":"edit"}`).Get("[gate,errors]").Raw, "[]")
+	assert.Equal(t, "[]", m.ask("POST", "/v1/events", `{"type":"tool.call","session":"s","tool":"edit"}`).Get("[gate,errors]").Raw)
 	write(t, m.work, files{"events": `{"type":"tool.call","session":"s","tool":"webfetch"}`})
 	contains(t, m.run("eval", "events"), denial("webfetch"))
 
@@ -79,21 +81,21 @@ func TestUploadedDecisionsHoldNoText(t *testing.T) {
 	m.ask("POST", "/v1/events", `{"type":"prompt","session":"s","text":"hunter2"}`)
 	m.ask("POST", "/v1/events", `{"type":"tool.call","session":"s","tool":"task","call":"c0","args":{"subagent_type":"x","prompt":"hunter2","description":"hunter2"}}`)
 	decision := m.ask("POST", "/v1/events", `{"type":"tool.call","session":"s","workspace":"/w","tool":"bash","call":"c1","args":{"command":"hunter2"}}`)
-	equal(t, decision.Get("gate.reason").Str, "not hunter2")
+	assert.Equal(t, "not hunter2", decision.Get("gate.reason").Str)
 	m.run("stop") // which sends what is left
 
 	eventually(t, `"c1"`, server.uploaded)
-	equal(t, strings.Contains(server.uploaded(), "hunter2"), false)
-	equal(t, gjson.Get(server.uploaded(), "#.input.type").Raw, `["prompt","tool.call","tool.call"]`)
-	equal(t, gjson.Get(server.uploaded(), "2.[path,bundles,erased,input.tool,result.gate]").Raw,
-		`["tmpolicy/decision",{"acme":{"revision":"v1"}},["/input/workspace"],"bash",`+
-			`{"effect":"deny","layer":"org","reason":"not ‹withheld›","rule":"echo"}]`)
+	assert.False(t, strings.Contains(server.uploaded(), "hunter2"))
+	assert.Equal(t, `["prompt","tool.call","tool.call"]`, gjson.Get(server.uploaded(), "#.input.type").Raw)
+	assert.Equal(t, `["tmpolicy/decision",{"acme":{"revision":"v1"}},["/input/workspace"],"bash",`+
+		`{"effect":"deny","layer":"org","reason":"not ‹withheld›","rule":"echo"}]`, gjson.Get(server.uploaded(), "2.[path,bundles,erased,input.tool,result.gate]").Raw)
+
 	contains(t, m.run("explain", gjson.Get(server.uploaded(), "2.custom.local_id").Str), "not ‹withheld›")
 	segments, err := filepath.Glob(filepath.Join(m.home, "decisions", "*.jsonl"))
-	must(t, err)
+	require.NoError(t, err)
 	local, err := os.ReadFile(segments[0])
-	must(t, err)
-	equal(t, strings.Contains(string(local), "hunter2"), false)
+	require.NoError(t, err)
+	assert.False(t, strings.Contains(string(local), "hunter2"))
 }
 
 func (m *machine) opa(args ...string) string {
@@ -116,11 +118,11 @@ func TestStockOPATakesOurBundles(t *testing.T) {
 	policy := denying("edit")
 	policy["opa.yaml"] = "services: {acme: {credentials: {bearer: {token: hunter2}}}}"
 	m.build(policy, "v1", private)
-	equal(t, gjson.Get(m.opa("inspect", "--format", "json", "bundle.tar.gz"), "manifest.revision").Str, "v1")
+	assert.Equal(t, "v1", gjson.Get(m.opa("inspect", "--format", "json", "bundle.tar.gz"), "manifest.revision").Str)
 	m.opa("build", "--bundle", "bundle.tar.gz", "--verification-key", public, "--verification-key-id", "acme",
 		"--signing-alg", "ES256", "--signing-key", private, "--output", "again.tar.gz")
 	write(t, m.work, files{"event": `{"type":"request","session":"s","tools":["edit"]}`})
-	equal(t, m.opa("eval", "--bundle", "again.tar.gz", "--input", "event", "--format", "raw", `[data.tmpolicy.decision.remove[0].tool, {x | x := data.services}]`), `["edit",[]]`+"\n")
+	assert.Equal(t, `["edit",[]]`+"\n", m.opa("eval", "--bundle", "again.tar.gz", "--input", "event", "--format", "raw", `[data.tmpolicy.decision.remove[0].tool, {x | x := data.services}]`))
 }
 
 func TestWeTakeStockOPAsBundles(t *testing.T) {
@@ -144,7 +146,7 @@ deny contains {"reason": "banned"} if tools.canonical(input.tool) in data.lists.
 		server.publish(stock("--bundle", path, "--revision", path))
 		m.awaitGate("Glob", "banned (org rule banned)")
 		eventually(t, "bundle acme@"+path+",", func() string { return m.ask("GET", "/healthz", "").Get("policies.0.dir").Str + "," })
-		equal(t, m.gate("Edit"), denial("edit"))
+		assert.Equal(t, denial("edit"), m.gate("Edit"))
 	}
 	active := server.reported
 	eventually(t, filepath.Base(m.work), active)

@@ -4,6 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestTheSystemsPolicyFromArrivalToRemoval(t *testing.T) {
@@ -13,23 +16,23 @@ func TestTheSystemsPolicyFromArrivalToRemoval(t *testing.T) {
 	write(t, system, denying("webfetch"))
 	m.awaitGate("WebFetch", denial("webfetch"))
 	health := m.ask("GET", "/healthz", "")
-	equal(t, health.Get(`[status,policies.0.layer,policies.0.dir]`).Raw, `["ok","org",`+health.Get("policies.0.dir").Raw+`]`)
-	equal(t, health.Get("org").Str, health.Get("policies.0.revision").Str)
+	assert.Equal(t, `["ok","org",`+health.Get("policies.0.dir").Raw+`]`, health.Get(`[status,policies.0.layer,policies.0.dir]`).Raw)
+	assert.Equal(t, health.Get("policies.0.revision").Str, health.Get("org").Str)
 	contains(t, m.run("doctor"), "ok    org policy   "+system+", revision "+health.Get("org").Str)
 
 	write(t, system, files{"data.yaml": "config: ["})
 	m.awaitTrouble("data.yaml:1")
-	equal(t, m.gate("WebFetch"), denial("webfetch"))
+	assert.Equal(t, denial("webfetch"), m.gate("WebFetch"))
 
-	must(t, os.RemoveAll(system))
+	require.NoError(t, os.RemoveAll(system))
 	m.run("stop")
 	m.awaitGate("WebFetch", denial("webfetch"))
-	equal(t, m.gate("Read"), "allowed")
+	assert.Equal(t, "allowed", m.gate("Read"))
 	contains(t, m.run("doctor"), "to remove the organisation's policy, create the file "+filepath.Join(system, "disabled"))
 
 	write(t, system, files{"disabled": ""})
 	m.awaitGate("WebFetch", "allowed")
-	must(t, os.RemoveAll(system))
+	require.NoError(t, os.RemoveAll(system))
 	m.run("stop")
 	m.awaitGate("WebFetch", "allowed")
 }
@@ -64,7 +67,7 @@ func TestAHooksDaemonKeepsTheLayerOfTheOneItReplaces(t *testing.T) {
 
 	m.run("stop")
 	m.serve()
-	equal(t, m.gate("WebFetch"), "allowed")
+	assert.Equal(t, "allowed", m.gate("WebFetch"))
 	m.run("stop")
 	m.awaitGate("WebFetch", "allowed")
 }
@@ -83,9 +86,10 @@ func TestEvalNamesTheLayer(t *testing.T) {
    2 s tool.call edit
        deny    role * denies edit (org rule tool_removal)
 `)
-	equal(t, m.run("eval", "--json", "--org", write(t, t.TempDir(), denying("webfetch")), "events"), `{"remove":[`+
+	assert.Equal(t, `{"remove":[`+
 		`{"tool":"webfetch","rule":"tool_removal","reason":"role * denies webfetch","layer":"org"},`+
-		`{"tool":"read","rule":"tool_removal","reason":"role * denies read","layer":"project"}]}`+"\n{}\n")
+		`{"tool":"read","rule":"tool_removal","reason":"role * denies read","layer":"project"}]}`+"\n{}\n", m.run("eval", "--json", "--org", write(t, t.TempDir(), denying("webfetch")), "events"))
+
 	empty := t.TempDir()
-	equal(t, m.run("eval", "--org", empty, "events"), "tmpolicy: the organisation's policy does not load: "+empty+" is missing, or holds no policy\n")
+	assert.Equal(t, "tmpolicy: the organisation's policy does not load: "+empty+" is missing, or holds no policy\n", m.run("eval", "--org", empty, "events"))
 }

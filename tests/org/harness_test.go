@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/internal/client"
@@ -44,7 +45,7 @@ func newMachine(t *testing.T) *machine {
 	m := &machine{t, t.TempDir(), t.TempDir()}
 	t.Cleanup(func() {
 		m.run("stop")
-		must(t, os.RemoveAll(system))
+		require.NoError(t, os.RemoveAll(system))
 	})
 	return m
 }
@@ -65,7 +66,7 @@ func (m *machine) run(args ...string) string {
 func (m *machine) serve(args ...string) {
 	m.t.Helper()
 	cmd := m.command(append([]string{"serve"}, args...)...)
-	must(m.t, cmd.Start())
+	require.NoError(m.t, cmd.Start())
 	go func() { _ = cmd.Wait() }()
 	eventually(m.t, "status", func() string { return m.ask("GET", "/healthz", "").Raw })
 }
@@ -82,7 +83,7 @@ func (m *machine) gate(tool string) string {
 	cmd := m.command("hook", "claude-code", "PreToolUse")
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,"tool_name":%q,"tool_use_id":"c","tool_input":{}}`, m.work, tool))
 	reply, err := cmd.Output()
-	must(m.t, err)
+	require.NoError(m.t, err)
 	if reason := gjson.GetBytes(reply, "hookSpecificOutput.permissionDecisionReason"); reason.Exists() {
 		return strings.TrimPrefix(reason.Str, "tmpolicy: ")
 	}
@@ -114,9 +115,9 @@ func write(t *testing.T, dir string, content files) string {
 	t.Helper()
 	for name, text := range content {
 		name = filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-		must(t, os.WriteFile(name+".new", []byte(text), 0o600))
-		must(t, os.Rename(name+".new", name))
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		require.NoError(t, os.WriteFile(name+".new", []byte(text), 0o600))
+		require.NoError(t, os.Rename(name+".new", name))
 	}
 	return dir
 }
@@ -133,20 +134,6 @@ func eventually(t *testing.T, want string, get func() string) {
 		if time.Now().After(deadline) {
 			t.Fatalf("never saw %q, and last saw %q", want, got)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("\n got %v\nwant %v", got, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 )
 
@@ -28,7 +29,7 @@ func twoLayers(t *testing.T) *machine {
 
 func TestLogAndExplainNameTheLayer(t *testing.T) {
 	m := twoLayers(t)
-	equal(t, idsAndTimes.ReplaceAllString(m.run("log"), ""), `main request  s
+	assert.Equal(t, `main request  s
   remove     WebFetch: role * denies webfetch (org tool_removal)
   remove     Edit: role * denies edit (project tool_removal)
 main tool.call Read  s
@@ -38,13 +39,14 @@ main tool.call WebFetch  s
   deny       WebFetch: role * denies webfetch (org tool_removal)
 main tool.call Edit  s
   deny       Edit: role * denies edit (project tool_removal)
-`)
+`, idsAndTimes.ReplaceAllString(m.run("log"), ""))
+
 	// The log has each layer's source, so the folder may change.
 	read := gjson.Get(m.run("log", "--json"), "1.id").Str
 	write(t, system, files{"seen.rego": "package tmpolicy.rules.seen"})
 	explained := gjson.Get(m.run("explain", read, "--json"), "layers.#.[name,rules.0.clauses.0.file,rules.0.clauses.0.line]")
-	equal(t, explained.Raw, fmt.Sprintf(`[["org",%q,2],["project",%q,2]]`, filepath.Join(system, "seen.rego"), filepath.Join(m.work, ".tmpolicy", "seen.rego")))
-	equal(t, gjson.Get(m.run("explain", "last", "--json"), "layers.#.rules.#.rule").Raw, `[[],["tool_removal"]]`)
+	assert.Equal(t, fmt.Sprintf(`[["org",%q,2],["project",%q,2]]`, filepath.Join(system, "seen.rego"), filepath.Join(m.work, ".tmpolicy", "seen.rego")), explained.Raw)
+	assert.Equal(t, `[[],["tool_removal"]]`, gjson.Get(m.run("explain", "last", "--json"), "layers.#.rules.#.rule").Raw)
 	contains(t, m.run("explain", "last"), "The org policy: "+system+" revision ")
 }
 
@@ -55,9 +57,9 @@ func TestDiffCountsOnlyWhatTheOtherLayerLeavesOpen(t *testing.T) {
 		return idsAndTimes.ReplaceAllString(m.run(append([]string{"diff", ".tmpolicy"}, flags...)...), "")
 	}
 	const nothing = "0 of 4 decisions would change.\n"
-	equal(t, diff("{}"), "main gains `Edit` in 1 request\nmain is no longer denied `Edit` in 1 call\n\n2 of 4 decisions would change.\n")
-	equal(t, diff("{edit: deny, webfetch: ask}"), nothing)
-	equal(t, diff("{edit: deny}", "--org"), nothing)
-	equal(t, diff("{read: ask}", "--org", "--policy", ".tmpolicy"), "main needs approval for `Read` in 1 call\n\n1 of 4 decisions would change.\n")
+	assert.Equal(t, "main gains `Edit` in 1 request\nmain is no longer denied `Edit` in 1 call\n\n2 of 4 decisions would change.\n", diff("{}"))
+	assert.Equal(t, nothing, diff("{edit: deny, webfetch: ask}"))
+	assert.Equal(t, nothing, diff("{edit: deny}", "--org"))
+	assert.Equal(t, "main needs approval for `Read` in 1 call\n\n1 of 4 decisions would change.\n", diff("{read: ask}", "--org", "--policy", ".tmpolicy"))
 	contains(t, diff("{}", "--org", "--policy", "another"), "no such decisions under an organisation's policy")
 }

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 )
 
@@ -39,7 +40,7 @@ func newControlPlane(t *testing.T) *controlPlane {
 	c := &controlPlane{}
 	private, public := newKeys(t)
 	text, err := os.ReadFile(public)
-	must(t, err)
+	require.NoError(t, err)
 	c.privateKey, c.publicPEM = private, string(text)
 	server := httptest.NewServer(c)
 	t.Cleanup(server.Close)
@@ -49,11 +50,11 @@ func newControlPlane(t *testing.T) *controlPlane {
 
 func newKeys(t *testing.T) (privateFile, publicFile string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	require.NoError(t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
+	require.NoError(t, err)
 	public, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
-	must(t, err)
+	require.NoError(t, err)
 	dir := write(t, t.TempDir(), files{
 		"private.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})),
 		"public.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public})),
@@ -132,29 +133,29 @@ func (m *machine) build(policy files, revision, key string) []byte {
 func (m *machine) built() []byte {
 	m.t.Helper()
 	bundle, err := os.ReadFile(filepath.Join(m.work, "bundle.tar.gz"))
-	must(m.t, err)
+	require.NoError(m.t, err)
 	return bundle
 }
 
 // tampered replaces some text in each of a bundle's files.
 func tampered(t *testing.T, bundle []byte, old, replacement string) []byte {
 	unzipped, err := gzip.NewReader(bytes.NewReader(bundle))
-	must(t, err)
+	require.NoError(t, err)
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	for reader, writer := tar.NewReader(unzipped), tar.NewWriter(zipped); ; {
 		header, err := reader.Next()
 		if errors.Is(err, io.EOF) {
-			must(t, errors.Join(writer.Close(), zipped.Close()))
+			require.NoError(t, errors.Join(writer.Close(), zipped.Close()))
 			return out.Bytes()
 		}
-		must(t, err)
+		require.NoError(t, err)
 		text, err := io.ReadAll(reader)
-		must(t, err)
+		require.NoError(t, err)
 		text = bytes.ReplaceAll(text, []byte(old), []byte(replacement))
 		header.Size = int64(len(text))
-		must(t, writer.WriteHeader(header))
+		require.NoError(t, writer.WriteHeader(header))
 		_, err = writer.Write(text)
-		must(t, err)
+		require.NoError(t, err)
 	}
 }

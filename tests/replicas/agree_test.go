@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
 )
@@ -48,11 +50,11 @@ func TestDecisionsEqualASingleDaemons(t *testing.T) {
 		}
 		event.Workspace = workspace
 		want := single.send(event)
-		equal(t, replicas[random.IntN(3)].send(event), want)
+		require.Equal(t, want, replicas[random.IntN(3)].send(event))
 		answers.WriteString(want)
 	}
 	for _, replica := range replicas {
-		equal(t, fmt.Sprint(replica.sessions()), fmt.Sprint(single.sessions()))
+		require.Equal(t, fmt.Sprint(single.sessions()), fmt.Sprint(replica.sessions()))
 	}
 	for _, part := range []string{`"remove"`, `"gate"`, `"advice"`, `"delegation"`, `"id":"own"`, `"id":"other"`, `"id":"running"`} {
 		if !strings.Contains(answers.String(), part) {
@@ -73,18 +75,21 @@ func TestParallelEvents(t *testing.T) {
 	replicas := threeReplicas(t, onNewStream(policyOf(t, `config: {roles: {"*": {}}, limits: {running_children: 4}}`, parallelRules))...)
 	for round := range 3 {
 		lead := fmt.Sprint("lead", round)
-		equal(t, atOnce(replicas, 20, func(i int) engine.Event { return spawn(lead, fmt.Sprint("c", i)) }, `"gate"`), 20-4)
+		require.Equal(t, 20-4, atOnce(replicas, 20, func(i int) engine.Event { return spawn(lead, fmt.Sprint("c", i)) }, `"gate"`))
 
-		equal(t, replicas[round].send(engine.Event{Type: engine.Prompt, Session: lead, Text: "go"}), "200 {}")
-		equal(t, atOnce(replicas, 20, func(int) engine.Event { return engine.Event{Type: engine.Request, Session: lead} }, `"advice"`), 1)
+		require.Equal(t, "200 {}", replicas[round].send(engine.Event{Type: engine.Prompt, Session: lead, Text: "go"}))
+		require.Equal(t, 1, atOnce(replicas, 20, func(int) engine.Event { return engine.Event{Type: engine.Request, Session: lead} }, `"advice"`))
 
 		// Each of these spawns is in a tree of its own, and the cap is on them all.
 		family := fmt.Sprint("apart", round)
-		equal(t, atOnce(replicas, 12, func(i int) engine.Event {
-			event := call(fmt.Sprint(family, "-", i), "c", "task", fmt.Sprintf(`{"subagent_type":"worker","prompt":%q}`, family))
-			event.Workspace = "/" + family
-			return event
-		}, `"gate"`), 12-4)
+		require.Equal(t,
+
+			12-4, atOnce(replicas, 12, func(i int) engine.Event {
+				event := call(fmt.Sprint(family, "-", i), "c", "task", fmt.Sprintf(`{"subagent_type":"worker","prompt":%q}`, family))
+				event.Workspace = "/" + family
+				return event
+			}, `"gate"`))
+
 	}
-	equal(t, len(replicas[0].sessions()), 3*(1+4+12+4))
+	require.Equal(t, 3*(1+4+12+4), len(replicas[0].sessions()))
 }

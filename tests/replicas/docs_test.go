@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
 )
 
@@ -18,7 +20,7 @@ import (
 func TestTheDeploymentPageStartsAService(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/deployment.md")
-	must(t, err)
+	require.NoError(t, err)
 	subjects := func(verb string) (found []string) {
 		row := regexp.MustCompile(`(?m)^\| ` + verb + ` \|.*`).Find(page)
 		for _, match := range regexp.MustCompile("`([^`]+)`").FindAllSubmatch(row, -1) {
@@ -30,20 +32,20 @@ func TestTheDeploymentPageStartsAService(t *testing.T) {
 		return found
 	}
 	blocks := regexp.MustCompile("(?s)```sh\n([^`]*tmpolicy serve[^`]*)```").FindAllSubmatch(page, -1)
-	equal(t, len(blocks), 1)
+	require.Equal(t, 1, len(blocks))
 
 	dir := t.TempDir()
 	nodes, err := natstest.StartSecure(dir, subjects("Publish"), subjects("Subscribe"))
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(nodes.Stop)
-	must(t, natstest.WriteCertificate(filepath.Join(dir, "tls")))
-	must(t, os.WriteFile(filepath.Join(dir, "token"), []byte(token+"\n"), 0o600))
+	require.NoError(t, natstest.WriteCertificate(filepath.Join(dir, "tls")))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "token"), []byte(token+"\n"), 0o600))
 	script := string(blocks[0][1])
 	for old, replacement := range map[string]string{
 		"/etc/tmpolicy": policyOf(t, `config: {roles: {"*": {permission: {webfetch: deny}}}}`, ""), "0.0.0.0:8181": "127.0.0.1:0",
 		"n1:4222": nodes.Addresses[0], "n2:4222": nodes.Addresses[1], "n3:4222": nodes.Addresses[2],
 	} {
-		equal(t, strings.Count(script, old), 1)
+		require.Equal(t, 1, strings.Count(script, old))
 		script = strings.Replace(script, old, replacement, 1)
 	}
 	var replicas [2]*server
@@ -62,7 +64,7 @@ func TestTheDeploymentPageStartsAService(t *testing.T) {
 	first, second := through(replicas[0]), through(replicas[1])
 	eventually(t, "a call passes", func() bool { return first.use("Read") == "{}" })
 	eventually(t, "the policy denies a call", func() bool { return strings.Contains(second.use("WebFetch"), "tool_removal") })
-	equal(t, second.run("", "tmpolicy", "sessions"), "main  running  s  claude-code /w")
+	require.Equal(t, "main  running  s  claude-code /w", second.run("", "tmpolicy", "sessions"))
 
 	// A list this long is read through a consumer.
 	const trees = 70
@@ -70,7 +72,7 @@ func TestTheDeploymentPageStartsAService(t *testing.T) {
 		payload := `{"session_id":"` + strings.Repeat("t", i+1) + `","tool_name":"Read","tool_input":{}}`
 		eventually(t, "a call passes", func() bool { return first.run(payload, "tmpolicy-hook", "claude-code", "PreToolUse") == "{}" })
 	}
-	equal(t, strings.Count(second.run("", "tmpolicy", "sessions"), "running"), trees+1)
+	require.Equal(t, trees+1, strings.Count(second.run("", "tmpolicy", "sessions"), "running"))
 	for _, replica := range replicas {
 		if log := replica.log(); strings.Contains(log, "Violation") || strings.Contains(log, "consumer failed") {
 			t.Error("the permissions are not enough")

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
@@ -86,7 +88,7 @@ func (w *writers) check(t *testing.T, replica *server) {
 func TestKillingAReplicaThenNodesLosesNothing(t *testing.T) {
 	t.Parallel()
 	nodes, err := natstest.Start()
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(nodes.Stop)
 	args := []string{"--policy", policyOf(t, "config: {}", ""), "--state", nodes.URL()}
 	replicas := threeReplicas(t, args...)
@@ -114,14 +116,14 @@ func TestKillingAReplicaThenNodesLosesNothing(t *testing.T) {
 	const cause = "the session journal is unavailable: "
 	const reason = `this call could not be checked: ` + cause + `CAUSE. Try again shortly.`
 	const denial = `200 {"gate":{"effect":"deny","rule":"journal","reason":"` + reason + `"}}`
-	equal(t, anyCause(replicas[1].send(spawn("lead0", "late"))), denial)
-	equal(t, anyCause(replica.send(read)), denial)
-	equal(t, anyCause(replica.ask("POST", "/v1/hooks/copilot/preToolUse", []byte(`{"sessionId":"s","toolName":"bash"}`))),
-		`200 {"permissionDecision":"deny","permissionDecisionReason":"tmpolicy: `+reason+`"}`)
-	equal(t, anyCause(replica.send(engine.Event{Type: engine.Request, Session: "lead0"})), `503 {"error":"`+cause+`CAUSE"}`)
-	equal(t, anyCause(replica.readiness()), `503 {"error":"not ready: `+cause+`CAUSE"}`)
+	require.Equal(t, denial, anyCause(replicas[1].send(spawn("lead0", "late"))))
+	require.Equal(t, denial, anyCause(replica.send(read)))
+	require.Equal(t, `200 {"permissionDecision":"deny","permissionDecisionReason":"tmpolicy: `+reason+`"}`, anyCause(replica.ask("POST", "/v1/hooks/copilot/preToolUse", []byte(`{"sessionId":"s","toolName":"bash"}`))))
 
-	must(t, nodes.Restart(first))
+	require.Equal(t, `503 {"error":"`+cause+`CAUSE"}`, anyCause(replica.send(engine.Event{Type: engine.Request, Session: "lead0"})))
+	require.Equal(t, `503 {"error":"not ready: `+cause+`CAUSE"}`, anyCause(replica.readiness()))
+
+	require.NoError(t, nodes.Restart(first))
 	eventually(t, "the replica is ready again", func() bool { return replica.readiness() == isReady })
 	eventually(t, "a spawn passes", func() bool { return passed(replica.send(spawn("lead0", "r0c99999"))) })
 	w.check(t, replica)
@@ -133,15 +135,15 @@ func TestSIGTERMMakesAReplicaUnreadyBeforeItStopsServing(t *testing.T) {
 	}
 	t.Parallel()
 	replica := launch(t, append(onNewStream(policyOf(t, "config: {}", "")), "--drain", "4s")...).await()
-	equal(t, replica.readiness(), isReady)
-	equal(t, passed(replica.send(spawn("s", "c1"))), true)
-	must(t, replica.Process.Signal(syscall.SIGTERM))
+	require.Equal(t, isReady, replica.readiness())
+	require.True(t, passed(replica.send(spawn("s", "c1"))))
+	require.NoError(t, replica.Process.Signal(syscall.SIGTERM))
 	eventually(t, "it is unready", func() bool { return replica.readiness() == `503 {"error":"not ready: shutting down"}` })
-	equal(t, passed(replica.send(spawn("s", "c2"))), true)
-	must(t, replica.Wait())
+	require.True(t, passed(replica.send(spawn("s", "c2"))))
+	require.NoError(t, replica.Wait())
 }
 
 func TestAServerWithNoPolicyIsNotReady(t *testing.T) {
 	server := launch(t, "--policy", policyOf(t, "config: {}", "deny contains")).await()
-	equal(t, server.readiness(), `503 {"error":"not ready: no policy is in force; the daemon's log says why"}`)
+	require.Equal(t, `503 {"error":"not ready: no policy is in force; the daemon's log says why"}`, server.readiness())
 }

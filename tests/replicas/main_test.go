@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
@@ -47,20 +48,6 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("\n got %v\nwant %v", got, want)
-	}
-}
-
 // eventually gives up only on what is stuck, however busy the machine.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -74,9 +61,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 // policyOf makes a folder of data.yaml and one rule.
 func policyOf(t *testing.T, data, rule string) string {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte(data), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte(data), 0o600))
 	if rule != "" {
-		must(t, os.WriteFile(filepath.Join(dir, "rule.rego"), []byte("package tmpolicy.rules.test\n"+rule), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "rule.rego"), []byte("package tmpolicy.rules.test\n"+rule), 0o600))
 	}
 	return dir
 }
@@ -99,10 +86,10 @@ func start(t *testing.T, command *exec.Cmd) *server {
 	home := t.TempDir()
 	s := &server{Cmd: command, t: t, logFile: filepath.Join(home, "test.log")}
 	log, err := os.Create(s.logFile)
-	must(t, err)
+	require.NoError(t, err)
 	s.Env, s.Stderr = append(s.Env, "TMPOLICY_HOME="+home), log
-	must(t, s.Start())
-	must(t, log.Close())
+	require.NoError(t, s.Start())
+	require.NoError(t, log.Close())
 	t.Cleanup(func() {
 		s.kill()
 		if text := s.log(); strings.Contains(text, natstest.Password) || strings.Contains(text, token) {
@@ -117,7 +104,7 @@ func start(t *testing.T, command *exec.Cmd) *server {
 
 func (s *server) log() string {
 	text, err := os.ReadFile(s.logFile)
-	must(s.t, err)
+	require.NoError(s.t, err)
 	return string(text)
 }
 
@@ -191,7 +178,7 @@ func (s *server) sessions() (sessions []engine.Session) {
 	if status != "200" {
 		s.t.Fatal(status, body)
 	}
-	must(s.t, json.Unmarshal([]byte(body), &sessions))
+	require.NoError(s.t, json.Unmarshal([]byte(body), &sessions))
 	for i := range sessions {
 		sessions[i].Created, sessions[i].Ended = time.Time{}, time.Time{}
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/tests/natstest"
 )
 
@@ -54,22 +56,22 @@ func (l laptop) isRefused(cause string) {
 func TestHooksReachAServiceOverTLS(t *testing.T) {
 	t.Parallel()
 	name := filepath.Join(t.TempDir(), "tls")
-	must(t, natstest.WriteCertificate(name))
+	require.NoError(t, natstest.WriteCertificate(name))
 	cert, key := name+".crt", name+".key"
 	policy := policyOf(t, `config: {roles: {"*": {permission: {webfetch: deny}}}}`, "")
 	service := launch(t, append(onNewStream(policy), "--tls-cert", cert, "--tls-key", key)...).await()
 	local := laptop{t, []string{"HOME=" + t.TempDir(), "TMPOLICY_HOME=" + t.TempDir(), "TMPOLICY_POLICY=" + policyOf(t, "config: {on_failure: open}", "")}}
 	defer local.run("", "tmpolicy", "stop")
 	remote := local.with("TMPOLICY_URL=https://"+service.address+"/", "TMPOLICY_TOKEN="+token, "TMPOLICY_CA="+cert)
-	equal(t, local.run("", "tmpolicy", "sessions"), "")
+	require.Equal(t, "", local.run("", "tmpolicy", "sessions"))
 
 	eventually(t, "the local daemon is up", func() bool { return remote.use("Read") == "{}" })
 	if reply := remote.use("WebFetch"); !strings.Contains(reply, `"deny"`) || !strings.Contains(reply, "tool_removal") {
 		t.Error(reply)
 	}
-	equal(t, remote.run("", "tmpolicy", "sessions"), "main  running  s  claude-code /w")
-	equal(t, local.run("", "tmpolicy", "sessions"), "")
-	equal(t, remote.run("{}", "tmpolicy-hook", "opencode", "locate"), `{"place":{"socket":"","query":"","fails_open":false}}`)
+	require.Equal(t, "main  running  s  claude-code /w", remote.run("", "tmpolicy", "sessions"))
+	require.Equal(t, "", local.run("", "tmpolicy", "sessions"))
+	require.Equal(t, `{"place":{"socket":"","query":"","fails_open":false}}`, remote.run("{}", "tmpolicy-hook", "opencode", "locate"))
 
 	if report := remote.run("", "tmpolicy", "doctor"); !strings.Contains(report, service.address+" decides") {
 		t.Error(report)
@@ -87,7 +89,7 @@ func TestHooksReachAServiceOverTLS(t *testing.T) {
 	remote.with("TMPOLICY_URL=" + portal.URL).isRefused("the answer is not tmpolicy's")
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = silent.Close() }()
 	remote.with("TMPOLICY_URL=https://" + silent.Addr().String()).isRefused("in time")
 
@@ -102,14 +104,14 @@ func TestAServiceOpensNoFileThatAClientNames(t *testing.T) {
 	service, dir := launch(t).await(), t.TempDir()
 	hook := func(name, fields string) {
 		payload := fmt.Sprintf(`{"session_id":"lead","transcript_path":%q,%s}`, filepath.Join(dir, "lead.jsonl"), fields)
-		equal(t, passed(service.ask("POST", "/v1/hooks/claude-code/"+name, []byte(payload))), true)
+		require.True(t, passed(service.ask("POST", "/v1/hooks/claude-code/"+name, []byte(payload))))
 	}
 	const spawning = `"tool_name":"Agent","tool_input":{"subagent_type":"worker","prompt":"do %s"},"tool_use_id":"%[1]s"`
 	hook("PreToolUse", fmt.Sprintf(spawning, "first"))
 	hook("PreToolUse", fmt.Sprintf(spawning, "second"))
 	hook("SubagentStart", `"agent_id":"child","agent_type":"worker"`)
-	must(t, os.MkdirAll(filepath.Join(dir, "lead", "subagents"), 0o700))
-	must(t, os.WriteFile(filepath.Join(dir, "lead", "subagents", "agent-child.meta.json"), []byte(`{"toolUseId":"second"}`), 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "lead", "subagents"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "lead", "subagents", "agent-child.meta.json"), []byte(`{"toolUseId":"second"}`), 0o600))
 	hook("PreToolUse", `"agent_id":"child","agent_type":"worker","tool_name":"Read","tool_input":{}`)
-	equal(t, fmt.Sprint(service.sessions()[1].Aliases), "[sub_lead_first]") // the guess that the file would have put right
+	require.Equal(t, "[sub_lead_first]", fmt.Sprint(service.sessions()[1].Aliases)) // the guess that the file would have put right
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters"
@@ -31,18 +32,14 @@ type hooked struct {
 func hookPolicy(t *testing.T, config string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: "+config), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: "+config), 0o600))
 	return dir
 }
 
 func newHooked(t *testing.T, host, config string) hooked {
 	t.Helper()
 	e, err := engine.New(engine.Options{Policy: hookPolicy(t, config)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	if status := e.Reload(""); status.Error != "" {
 		t.Fatal(status.Error)
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/client"
 	"github.com/tmpolicy/tmpolicy/internal/home"
@@ -218,13 +220,9 @@ func TestHungDaemonDeniesCallsAndSkipsText(t *testing.T) {
 	t.Setenv("TMPOLICY_HOME", dir)
 	t.Setenv("TMPOLICY_POLICY", hookPolicy(t, everyone))
 	socket, err := home.Home(dir).Socket()
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	silent, err := net.Listen("unix", socket)
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	defer silent.Close()
 
 	const denied = `"permissionDecision":"deny","permissionDecisionReason":"tmpolicy: this call could not be checked: ` +
@@ -254,9 +252,7 @@ func TestHookClientLinksNoEngine(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", filepath.FromSlash("../../cmd/tmpolicy-hook"))
 	list.Stderr = os.Stderr
 	packages, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	for name := range strings.FieldsSeq(string(packages)) {
 		for _, heavy := range []string{"open-policy-agent", "sqlite", "cobra", "net/http", "tmpolicy/engine"} {
 			if strings.Contains(name, heavy) {

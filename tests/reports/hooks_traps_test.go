@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/engine"
@@ -27,9 +28,7 @@ func TestRecordedHooksBuildTheGraph(t *testing.T) {
 	} {
 		t.Run(host, func(t *testing.T) {
 			rows, err := os.ReadFile("testdata/hooks/" + host + ".jsonl")
-			if err != nil {
-				t.Fatal(err)
-			}
+			require.NoError(t, err)
 			const config = `{roles: {"*": {}}, notes: [{id: n, audience: subagent, text: "A note."}]}`
 			plain, padded := newHooked(t, host, config), newHooked(t, host, config)
 			var replies string
@@ -143,9 +142,7 @@ func TestPathsInsideAPatchAreGated(t *testing.T) {
 func TestCodexEndsChildrenWithoutAHook(t *testing.T) {
 	h := newHooked(t, "codex", everyone)
 	day := filepath.Join(t.TempDir(), time.Now().Format("2006/01/02"))
-	if err := os.MkdirAll(day, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, os.MkdirAll(day, 0o700))
 	spawn := func(id string) fields {
 		return toolUse(id, "collaborationspawn_agent", fields{"task_name": id, "message": id, "agent_type": "worker"})
 	}
@@ -156,9 +153,7 @@ func TestCodexEndsChildrenWithoutAHook(t *testing.T) {
 		h.fire("PreToolUse", spawn(id))
 		h.fire("PostToolUse", spawn(id), fields{"tool_response": `{"task_name":"/root/` + id + `"}`})
 		h.fire("SubagentStart", asChild("thread-"+id, "worker"))
-		if err := os.WriteFile(filepath.Join(day, "rollout-1-thread-"+id+".jsonl"), []byte(strings.Repeat("{}\n", 9000)+last+"\n"), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, os.WriteFile(filepath.Join(day, "rollout-1-thread-"+id+".jsonl"), []byte(strings.Repeat("{}\n", 9000)+last+"\n"), 0o600))
 	}
 	h.fire("PreToolUse", spawn("refused"))
 
@@ -217,9 +212,7 @@ func TestHostsFilesNameTheTrueParent(t *testing.T) {
 		for _, claim := range [][2]string{{"root", denied}, {"w", ""}} {
 			path := filepath.Join(dir, file.path)
 			text := strings.Replace(file.text, "PARENT", claim[0], 1)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-				t.Fatal(err)
-			}
+			require.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 			h.wantGate(h.fire("PreToolUse", asChild("s1", "scout"), editUse, fields{"transcript_path": filepath.Join(dir, file.transcript)}), claim[1])
 		}
 		h.wantGraph("root main running", "root>p planner running", "root>w worker running", "w>s1 scout running", "p>s2 scout running")

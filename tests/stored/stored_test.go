@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rogpeppe/go-internal/diff"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/bundles"
@@ -25,13 +26,6 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/sqlite"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestEverySampleOpensWhole(t *testing.T) {
 	samples, _ := filepath.Glob("testdata/format*") // the pattern is well formed
@@ -45,19 +39,19 @@ func TestEverySampleOpensWhole(t *testing.T) {
 		} {
 			t.Run(filepath.Base(sample)+"/"+name, func(t *testing.T) {
 				dir := t.TempDir()
-				must(t, os.CopyFS(dir, os.DirFS(filepath.Join(sample, "home"))))
+				require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(sample, "home"))))
 				var got []byte
 				for _, item := range read(t, home.Home(dir)) {
 					line, err := json.Marshal(item, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-					must(t, err)
+					require.NoError(t, err)
 					got = append(append(got, line...), '\n')
 				}
 				path := filepath.Join(sample, name+".jsonl")
 				if os.Getenv("UPDATE") != "" {
-					must(t, os.WriteFile(path, got, 0o600))
+					require.NoError(t, os.WriteFile(path, got, 0o600))
 				}
 				want, err := os.ReadFile(path)
-				if must(t, err); string(got) != string(want) {
+				if require.NoError(t, err); string(got) != string(want) {
 					t.Errorf("%s", diff.Diff(path, want, "this build", got))
 				}
 			})
@@ -67,18 +61,18 @@ func TestEverySampleOpensWhole(t *testing.T) {
 
 func readJournal(t *testing.T, dir home.Home) []any {
 	journal, err := sqlite.Open(dir.File("journal.db"), slog.Default())
-	must(t, err)
+	require.NoError(t, err)
 	return readGraph(t, journal)
 }
 
 func readGraph(t *testing.T, journal state.Journal) (items []any) {
 	store := state.New(journal)
-	defer func() { must(t, store.Close()) }()
+	defer func() { require.NoError(t, store.Close()) }()
 	sessions, view, err := store.Sessions(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	for _, s := range sessions {
 		root, err := journal.Locate(t.Context(), s.Alias())
-		must(t, err)
+		require.NoError(t, err)
 		items = append(items, s, map[string]any{
 			"root_of_alias": root, "facts": state.Facts.All(view, s), "org_facts": state.OrgFacts.All(view, s),
 			"calls": state.Calls.All(view, s), "advice": state.Queues.All(view, s), "conversation": state.Conversations.All(view, s),
@@ -104,7 +98,7 @@ func readBundle(t *testing.T, dir home.Home) []any {
 	defer server.Close()
 	config := fmt.Appendf(nil, "{services: {acme: {url: %q}}, bundles: {acme: {service: acme}}}", server.URL)
 	feed, err := bundles.Start(bundles.Options{Config: config, Dir: dir.File("opa"), Logger: slog.New(slog.DiscardHandler)})
-	must(t, err)
+	require.NoError(t, err)
 	defer feed.Close()
 	stored := feed.State()
 	if stored.Policy == nil {
@@ -116,10 +110,10 @@ func readBundle(t *testing.T, dir home.Home) []any {
 // readPolicy asks about a session whose policy folder has gone.
 func readPolicy(t *testing.T, dir home.Home) []any {
 	e, err := engine.New(engine.Options{Home: string(dir)})
-	must(t, err)
-	defer func() { must(t, e.Close()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, e.Close()) }()
 	decision, err := e.Decide(t.Context(), engine.Event{Type: engine.ToolCall, Session: "child", Tool: "Edit"})
-	if must(t, err); decision.Gate == nil {
+	if require.NoError(t, err); decision.Gate == nil {
 		t.Fatal("the call was let through")
 	}
 	return []any{decision.Gate.Effect, decision.Gate.Rule, e.Reload("/srv/demo/.tmpolicy").Revision}
@@ -129,11 +123,11 @@ func readLog(t *testing.T, dir home.Home) (items []any) {
 	reader := decisionlog.Reader{Dir: decisionlog.In(dir)}
 	sources := map[string]any{}
 	for entry, err := range reader.Entries() {
-		must(t, err)
+		require.NoError(t, err)
 		items = append(items, entry)
 		for _, layer := range entry.Layers {
 			sources[layer.Revision], err = reader.Dir.Source(&layer)
-			must(t, err)
+			require.NoError(t, err)
 		}
 	}
 	return append(items, sources, reader.Damaged)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
@@ -27,30 +28,30 @@ type message struct {
 // readStream puts a stream's settings and messages on a new server, and reads them as a replica would.
 func readStream(t *testing.T, dir string) []any {
 	config, err := os.ReadFile(filepath.Join(dir, "config.json"))
-	must(t, err)
+	require.NoError(t, err)
 	messages, err := os.ReadFile(filepath.Join(dir, "messages.jsonl"))
-	must(t, err)
+	require.NoError(t, err)
 	node, err := natstest.StartAlone()
-	must(t, err)
+	require.NoError(t, err)
 	defer node.Stop()
-	must(t, node.With(func(api js.JetStream) error {
+	require.NoError(t, node.With(func(api js.JetStream) error {
 		_, err := api.Conn().RequestWithContext(t.Context(), "$JS.API.STREAM.CREATE."+jetstream.DefaultStream, config)
-		must(t, err)
+		require.NoError(t, err)
 		for line := range bytes.Lines(messages) {
 			var m message
-			must(t, json.Unmarshal(line, &m))
+			require.NoError(t, json.Unmarshal(line, &m))
 			_, err := api.PublishMsg(t.Context(), &nats.Msg{Subject: m.Subject, Header: m.Header, Data: []byte(m.Data)})
-			must(t, err)
+			require.NoError(t, err)
 		}
 		return nil
 	}))
 
 	journal, err := jetstream.Open(t.Context(), jetstream.Options{URLs: node.URL(), Timeout: 20 * time.Second})
-	must(t, err)
+	require.NoError(t, err)
 	var items []any
 	for _, filter := range []state.Filter{{Workspace: new("/srv/demo")}, {ExpiresBefore: time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC)}, {Clue: "b1"}, {Clue: "a1"}} {
 		roots, err := journal.Roots(t.Context(), filter)
-		must(t, err)
+		require.NoError(t, err)
 		items = append(items, roots)
 	}
 	return append(items, readGraph(t, journal)...)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
 
@@ -17,13 +19,13 @@ func agentBody(b *testing.B, f wire.Format, size int) []byte {
 	var source []byte
 	for _, name := range []string{"scan.go", "token.go", "tool.go", "turn.go", "remove.go", "request_test.go"} {
 		data, err := os.ReadFile(name)
-		equal(b, "reading "+name, err, nil)
+		require.Nil(b, err, "reading "+name)
 		source = append(source, data...)
 	}
 	code := func(n int) string {
 		start := n * 1777 % (len(source) - 2048)
 		quoted, err := json.Marshal(string(source[start : start+2048]))
-		equal(b, "quoting", err, nil)
+		require.Nil(b, err, "quoting")
 		return string(quoted)
 	}
 	const schema = `{"type":"object","properties":{"path":{"type":"string","description":"The file to read"},` +
@@ -68,9 +70,7 @@ func BenchmarkRequest(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
 					r, err := wire.Parse(f, body)
-					if err != nil {
-						b.Fatal(err)
-					}
+					require.NoError(b, err)
 					_, applied, err := r.Apply(wire.Edits{
 						Remove: r.Tools()[3:6],
 						Notes:  []string{"The board is in .board"},

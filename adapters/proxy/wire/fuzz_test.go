@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
@@ -31,15 +32,15 @@ func FuzzScan(f *testing.F) {
 		body := `{"messages":[],"x":` + fragment + `}`
 		_, err := wire.Parse(wire.Chat, []byte(body))
 		if err == nil || strings.HasPrefix(err.Error(), "invalid JSON") {
-			equal(t, "accepted", err == nil, isValidJSON(body))
+			require.Equal(t, isValidJSON(body), err == nil, "accepted")
 		}
 
 		var text string
 		if strings.HasPrefix(fragment, `"`) && jsontext.Value(fragment).IsValid() {
-			equal(t, "decoding", json.Unmarshal([]byte(fragment), &text), nil)
+			require.Nil(t, json.Unmarshal([]byte(fragment), &text), "decoding")
 			r := parse(t, wire.Responses, `{"input":`+fragment+`}`)
-			equal(t, "text", r.LastUserText(), text)
-			equal(t, "prefix", r.LastUserTextStartsWith(text[:len(text)/2]), true)
+			require.Equal(t, text, r.LastUserText(), "text")
+			require.True(t, r.LastUserTextStartsWith(text[:len(text)/2]), "prefix")
 		}
 	})
 }
@@ -63,7 +64,7 @@ func FuzzApply(f *testing.F) {
 			input := []byte(body)
 			if r, err := wire.Parse(format, input); err == nil {
 				checkEdits(t, format, r, mask, text)
-				equal(t, "input is untouched", bytes.Equal(input, []byte(body)), true)
+				require.True(t, bytes.Equal(input, []byte(body)), "input is untouched")
 			}
 		}
 	})
@@ -89,7 +90,7 @@ func checkEdits(t *testing.T, format wire.Format, r *wire.Request, mask uint16, 
 	for _, name := range r.Tools() {
 		want := !slices.Contains(edits.Remove, name) || slices.Contains(applied.Retained, name)
 		if name != "tool_search" { // it may go unasked, with the last deferred tool
-			equal(t, name+" is offered", slices.Contains(left, name), want)
+			require.Equal(t, want, slices.Contains(left, name), name+" is offered")
 		}
 	}
 }

@@ -2,9 +2,10 @@ package wire_test
 
 import (
 	"bytes"
-	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
@@ -36,13 +37,6 @@ func apply(t fataler, r *wire.Request, e wire.Edits) (string, wire.Applied) {
 	return string(bytes.Join(pieces, nil)), applied
 }
 
-func equal[T any](t fataler, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
 // An editCase compares the whole body, byte for byte, and the whole report.
 type editCase struct {
 	name    string
@@ -67,8 +61,8 @@ func runEditCases(t *testing.T, cases []editCase) {
 				c.want = c.body
 			}
 			got, applied := apply(t, r, c.edits)
-			equal(t, "body", got, js(c.want))
-			equal(t, "applied", applied, c.applied)
+			require.Equal(t, js(c.want), got, "body")
+			require.Equal(t, c.applied, applied, "applied")
 		})
 	}
 }

@@ -3,6 +3,8 @@ package wire_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
 
@@ -112,8 +114,8 @@ func TestAdviceWithNoPlaceIsSkipped(t *testing.T) {
 		{Anchor: r.Anchors()[1], Text: "between a call and its result"},
 		{Anchor: r.Tail(), Text: " "},
 	}})
-	equal(t, "body", got, body)
-	equal(t, "applied", applied, wire.Applied{})
+	require.Equal(t, body, got, "body")
+	require.Equal(t, wire.Applied{}, applied, "applied")
 }
 
 func TestKeepLinesGoWithTheSummarizersInstruction(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
@@ -102,7 +103,7 @@ func (c *client) body(t *rapid.T) string {
 
 func TestEditedRequestsExtendEachOther(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		equal(t, "setting the seed", seed.Value.Set("1"), nil)
+		require.Nil(t, seed.Value.Set("1"), "setting the seed")
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		c := client{format: rapid.SampledFrom(formats).Draw(t, "format")}
@@ -118,11 +119,11 @@ func TestEditedRequestsExtendEachOther(t *testing.T) {
 				edits.Advice = append(edits.Advice, wire.Advice{Anchor: r.Tail(), Text: fmt.Sprint("advice ", len(edits.Advice))})
 			}
 			body, applied := apply(t, r, edits)
-			equal(t, "advice", applied.Advice, edits.Advice)
+			require.Equal(t, edits.Advice, applied.Advice, "advice")
 
 			now := promptOf(t, body)
 			if n > 0 {
-				equal(t, "prefix", now.upTo(earlier), earlier)
+				require.Equal(t, earlier, now.upTo(earlier), "prefix")
 			}
 			earlier = now
 		}
@@ -161,21 +162,21 @@ func TestRealConversationsKeepTheirAdviceUntilCompaction(t *testing.T) {
 				body, applied := apply(t, r, edits)
 
 				edited := parse(t, host.format, body)
-				equal(t, "advice", applied.Advice, edits.Advice)
-				equal(t, "tools", edited.Tools(), slices.DeleteFunc(r.Tools(), func(s string) bool { return s == host.denied }))
-				equal(t, "removed", len(applied.Removed), 1)
+				require.Equal(t, edits.Advice, applied.Advice, "advice")
+				require.Equal(t, slices.DeleteFunc(r.Tools(), func(s string) bool { return s == host.denied }), edited.Tools(), "tools")
+				require.Equal(t, 1, len(applied.Removed), "removed")
 				_, noted := edited.SystemAfter("NOTE", 0)
-				equal(t, "note", noted, true)
+				require.True(t, noted, "note")
 
 				now := promptOf(t, body)
 				now.Tools = nil // hosts load more as they go
 				if n > 0 {
-					equal(t, "prefix", now.upTo(earlier), earlier)
+					require.Equal(t, earlier, now.upTo(earlier), "prefix")
 				}
 				earlier = now
 			}
 			_, applied := apply(t, parse(t, host.format, bodies[len(bodies)-1]), edits)
-			equal(t, "advice after compaction", applied.Advice, nil)
+			require.Nil(t, applied.Advice, "advice after compaction")
 		})
 	}
 }

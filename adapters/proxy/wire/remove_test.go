@@ -3,6 +3,8 @@ package wire_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
 
@@ -33,25 +35,25 @@ func TestReportedBytesAreThoseThatLeftTheBody(t *testing.T) {
 	body := `{"messages":[],"tools":[{"name":"Read"},{"name":"Workflow","description":"long","cache_control":{"type":"ephemeral"}}]}`
 	got, applied := apply(t, parse(t, wire.Messages, body), remove("Workflow", "NotOffered"))
 
-	equal(t, "body", got, `{"messages":[],"tools":[{"name":"Read","cache_control":{"type":"ephemeral"}}]}`)
-	equal(t, "applied", applied, removed(wire.Removed{Tool: "Workflow", Bytes: len(body) - len(got)}))
+	require.Equal(t, `{"messages":[],"tools":[{"name":"Read","cache_control":{"type":"ephemeral"}}]}`, got, "body")
+	require.Equal(t, removed(wire.Removed{Tool: "Workflow", Bytes: len(body) - len(got)}), applied, "applied")
 }
 
 func TestUneditedBytesStayAsTheyCame(t *testing.T) {
 	body := " {\"x\" : 1.0e+0, \"\\u0074ools\": [\n  {\"name\": \"a\"} ,\n  { \"name\":\"\\u006b\\/\" },\n  {\"name\": \"b\"}\n ],\r\n\"messages\":[ ] }\n"
 	got, _ := apply(t, parse(t, wire.Messages, body), remove("a", "b"))
 
-	equal(t, "body", got, " {\"x\" : 1.0e+0, \"\\u0074ools\": [\n  { \"name\":\"\\u006b\\/\" }\n ],\r\n\"messages\":[ ] }\n")
+	require.Equal(t, " {\"x\" : 1.0e+0, \"\\u0074ools\": [\n  { \"name\":\"\\u006b\\/\" }\n ],\r\n\"messages\":[ ] }\n", got, "body")
 }
 
 func TestNoEditsGiveTheBodyItself(t *testing.T) {
 	body := []byte(` {"messages":[` + hi + `],"tools":[],"tool_choice":"auto"} `)
 	r, err := wire.Parse(wire.Chat, body)
-	equal(t, "error", err, nil)
+	require.Nil(t, err, "error")
 
 	for _, edits := range []wire.Edits{{}, remove("absent"), {Notes: []string{" "}, Keep: []string{""}}} {
 		pieces, applied, _ := r.Apply(edits)
-		equal(t, "applied", applied, wire.Applied{})
+		require.Equal(t, wire.Applied{}, applied, "applied")
 		if len(pieces) != 1 || len(pieces[0]) != len(body) || &pieces[0][0] != &body[0] {
 			t.Errorf("%+v gave %q", edits, pieces)
 		}
@@ -252,8 +254,8 @@ func TestChoiceAgreesWithWhatIsLeft(t *testing.T) {
 	} {
 		r := parse(t, c.format, `{`+c.choice+`,`+tools[c.format]+`}`)
 		got, applied := apply(t, r, remove("b", "shell", "mcp__s__b"))
-		equal(t, c.choice, got, `{`+c.want+`,`+left[c.format]+`}`)
-		equal(t, c.choice+" relaxed", applied.ChoiceRelaxed, c.relaxed)
+		require.Equal(t, `{`+c.want+`,`+left[c.format]+`}`, got, c.choice)
+		require.Equal(t, c.relaxed, applied.ChoiceRelaxed, c.choice+" relaxed")
 	}
 }
 
@@ -274,6 +276,6 @@ func TestCacheMarkersMoveAndNeverMultiply(t *testing.T) {
 		},
 	} {
 		got, _ := apply(t, parse(t, wire.Messages, `{"tools":[`+c.tools+`],`+threeMore+`}`), remove("x", "y"))
-		equal(t, name, got, `{"tools":[`+c.want+`],`+threeMore+`}`)
+		require.Equal(t, `{"tools":[`+c.want+`],`+threeMore+`}`, got, name)
 	}
 }

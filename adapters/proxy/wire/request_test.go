@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
 )
 
@@ -43,7 +45,7 @@ func TestErrorBody(t *testing.T) {
 		`{"error":{"type":"invalid_request_error","message":"m","param":null,"code":null}}`: wire.Chat.ErrorBody(413, "m"),
 		`{"error":{"type":"server_error","message":"m","param":null,"code":null}}`:          wire.Responses.ErrorBody(529, "m"),
 	} {
-		equal(t, "body", string(got), want)
+		require.Equal(t, want, string(got), "body")
 	}
 }
 
@@ -76,14 +78,14 @@ func TestParseRefusesWhatCouldSlipPastPolicy(t *testing.T) {
 		{wire.Responses, `{"input":[` + strings.Repeat("{},", wire.MaxValues), "more than 1048576 values at offset 3145732"},
 	} {
 		_, err := wire.Parse(c.format, []byte(c.body))
-		equal(t, "error", fmt.Sprint(err), c.want)
+		require.Equal(t, c.want, fmt.Sprint(err), "error")
 	}
 }
 
 func TestFieldsThatAreNotReadMayBeAnything(t *testing.T) {
 	r := parse(t, wire.Messages, js(`{"x":1,"x":2,"tools":[{"name":"a","input_schema":{"name":1,"Name":2,"tools":3}}],
 		"messages":[{"role":"assistant","content":[{"type":"tool_use","input":{"type":1,"type":2}},{"type":"new","content":[1]}]}]}`))
-	equal(t, "tools", r.Tools(), []string{"a"})
+	require.Equal(t, []string{"a"}, r.Tools(), "tools")
 }
 
 func TestToolsAreListedOnceInOrder(t *testing.T) {
@@ -92,7 +94,7 @@ func TestToolsAreListedOnceInOrder(t *testing.T) {
 			{"type":"namespace","name":"mcp__y__","tools":[`+respA+`]},
 			{"type":"namespace","name":"plain","tools":[`+respA+`,`+respB+`]}],
 		"input":[{"type":"tool_search_output","tools":[`+respD+`]}]}`))
-	equal(t, "tools", r.Tools(), []string{"b", "web_search", "mcp", "mcp__x__a", "mcp__y__a", "a", "d"})
+	require.Equal(t, []string{"b", "web_search", "mcp", "mcp__x__a", "mcp__y__a", "a", "d"}, r.Tools(), "tools")
 }
 
 func TestTailIsWhereTextMayGo(t *testing.T) {
@@ -128,7 +130,7 @@ func TestTailIsWhereTextMayGo(t *testing.T) {
 		if c.want != none {
 			want = r.Anchors()[c.want]
 		}
-		equal(t, name, r.Tail(), want)
+		require.Equal(t, want, r.Tail(), name)
 	}
 }
 
@@ -155,8 +157,8 @@ func TestAnchorsTellHistoriesApart(t *testing.T) {
 // Callers store anchors, so a new release must give the same ones.
 func TestAnchorsDoNotChangeBetweenReleases(t *testing.T) {
 	r := parse(t, wire.Messages, conversation(wire.Messages, hi, msgCall, msgReply))
-	equal(t, "anchors", r.Anchors(), []string{"fe55bd3eb4ea3860", "8f7dd95ad568e025", "48234bbda71abfe3"})
-	equal(t, "string input", parse(t, wire.Responses, `{"input":"hi"}`).Anchors(), r.Anchors()[:1])
+	require.Equal(t, []string{"fe55bd3eb4ea3860", "8f7dd95ad568e025", "48234bbda71abfe3"}, r.Anchors(), "anchors")
+	require.Equal(t, r.Anchors()[:1], parse(t, wire.Responses, `{"input":"hi"}`).Anchors(), "string input")
 }
 
 func TestUserText(t *testing.T) {
@@ -165,10 +167,10 @@ func TestUserText(t *testing.T) {
 		`{"role":"user","content":[{"type":"tool_result","content":"result"},`+block("one")+`,`+block(`\u003ctwo>`)+`]}`,
 		`{"role":"system","content":"reminder"}`))
 
-	equal(t, "first", r.UserTexts(), []string{"a\né😀", "hi"})
-	equal(t, "last", r.LastUserText(), "one\n<two>")
+	require.Equal(t, []string{"a\né😀", "hi"}, r.UserTexts(), "first")
+	require.Equal(t, "one\n<two>", r.LastUserText(), "last")
 	for prefix, want := range map[string]bool{"on": true, "<two>": true, "<two>!": false, "result": false, "hi": false} {
-		equal(t, prefix, r.LastUserTextStartsWith(prefix), want)
+		require.Equal(t, want, r.LastUserTextStartsWith(prefix), prefix)
 	}
 }
 
@@ -181,10 +183,10 @@ func TestSystemText(t *testing.T) {
 		parse(t, wire.Responses, conversation(wire.Responses, item("developer", text), hi, late)),
 	} {
 		after, found := r.SystemAfter("state/", 4)
-		equal(t, "after the marker", fmt.Sprint(after, " ", found), "1234 true")
+		require.Equal(t, "1234 true", fmt.Sprint(after, " ", found), "after the marker")
 		for s, want := range map[string]bool{"in\nstate/": true, "nstate": false, "hi": false, "late": false} {
 			_, found := r.SystemAfter(s, 0)
-			equal(t, s, found, want)
+			require.Equal(t, want, found, s)
 		}
 	}
 }
@@ -198,17 +200,17 @@ func TestChainingAndCompaction(t *testing.T) {
 		conversation(wire.Responses, hi, trigger):           {compacts: true},
 	} {
 		r := parse(t, wire.Responses, body)
-		equal(t, body, traits{r.Chained(), r.Compacts()}, want)
+		require.Equal(t, want, traits{r.Chained(), r.Compacts()}, body)
 	}
 	for thread, want := range map[string]bool{`{"type":"create"}`: false, `{"type":"continue","previous_message_id":"m"}`: true} {
-		equal(t, thread, parse(t, wire.Messages, `{"messages":[],"thread":`+thread+`}`).Chained(), want)
+		require.Equal(t, want, parse(t, wire.Messages, `{"messages":[],"thread":`+thread+`}`).Chained(), thread)
 	}
-	equal(t, "a compaction parameter", parse(t, wire.Messages, `{"messages":[],"compaction":{"type":"summarize"}}`).Compacts(), true)
+	require.True(t, parse(t, wire.Messages, `{"messages":[],"compaction":{"type":"summarize"}}`).Compacts(), "a compaction parameter")
 	for edit, want := range map[string]bool{
 		`{"type":"compact_20260112","instructions":"i"}`: true,
 		`{"type":"compact_20260112"}`:                    false,
 	} {
 		r := parse(t, wire.Messages, `{"messages":[],"context_management":{"edits":[`+edit+`]}}`)
-		equal(t, edit, r.HasCompactionPrompt(), want)
+		require.Equal(t, want, r.HasCompactionPrompt(), edit)
 	}
 }

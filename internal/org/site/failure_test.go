@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/internal/home"
 )
 
@@ -46,12 +48,8 @@ func TestFailsOpen(t *testing.T) {
 				if strings.HasPrefix(name, "project/") {
 					project = filepath.Dir(file)
 				}
-				if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-					t.Fatal(err)
-				}
-				if err := os.WriteFile(file, []byte(strings.ReplaceAll(text, "TOP", filepath.ToSlash(top))), 0o600); err != nil {
-					t.Fatal(err)
-				}
+				require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
+				require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll(text, "TOP", filepath.ToSlash(top))), 0o600))
 			}
 			if got := FailsOpen(home.Home(filepath.Join(top, "home")), project); got != c.want {
 				t.Errorf("got %v", got)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
@@ -33,15 +34,15 @@ type server struct {
 
 func startServer(b *testing.B, command func(address string) *exec.Cmd) *server {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(b, err)
+	require.NoError(b, err)
 	s := &server{address: listener.Addr().String()}
-	check(b, listener.Close())
+	require.NoError(b, listener.Close())
 	process := command(s.address)
-	check(b, process.Start())
+	require.NoError(b, process.Start())
 	b.Cleanup(func() { _, _ = process.Process.Kill(), process.Wait() })
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", s.address); err == nil {
-			check(b, conn.Close())
+			require.NoError(b, conn.Close())
 			return s
 		}
 	}
@@ -101,7 +102,7 @@ func BenchmarkHTTP(b *testing.B) {
 	// OPA gets only the one rule here, and is spared the built-in ones, the merge, and refusing removed tools.
 	b.Run("small", func(b *testing.B) {
 		policy, alone := policyFolder(b, smallConfig, smallRule), policyFolder(b, smallConfig, smallRule)
-		check(b, os.RemoveAll(filepath.Join(alone, "builtin")))
+		require.NoError(b, os.RemoveAll(filepath.Join(alone, "builtin")))
 		compareServers(b, policy, alone, "tmpolicy/rules/small")
 	})
 }
@@ -174,7 +175,7 @@ func compareServers(b *testing.B, policy, peerPolicy, peerQuery string) {
 				}
 			}
 			peer, graph := rehearse(b, policy, lanes...), filepath.Join(b.TempDir(), "graph.json")
-			check(b, os.WriteFile(graph, toJSON(b, map[string]any{"graph": peer.graph}), 0o600))
+			require.NoError(b, os.WriteFile(graph, toJSON(b, map[string]any{"graph": peer.graph}), 0o600))
 
 			ours := startServer(b, func(address string) *exec.Cmd {
 				serve := exec.Command(program(b, "tmpolicy"), "serve", "--policy", policy, "--listen", address)
@@ -193,7 +194,7 @@ func compareServers(b *testing.B, policy, peerPolicy, peerQuery string) {
 			for lane, events := range lanes {
 				for i, event := range events {
 					body, err := json.Marshal(event)
-					check(b, err)
+					require.NoError(b, err)
 					ours.queue(lane, "/v1/events", body)
 					theirs.queue(lane, "/v1/data/"+peerQuery, toJSON(b, map[string]any{"input": ast.MustJSON(peer.inputs[lane][i])}))
 				}

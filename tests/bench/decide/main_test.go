@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/programs"
 )
@@ -47,7 +49,7 @@ var build = sync.OnceValue(func() error {
 })
 
 func program(b *testing.B, name string) string {
-	check(b, build())
+	require.NoError(b, build())
 	return filepath.Join(scratch, name)
 }
 
@@ -59,31 +61,24 @@ func stockOPA(b *testing.B) string {
 	return path
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // policyFolder writes a folder that stock OPA can load as well: the files given, and builtin/.
 func policyFolder(b *testing.B, data string, modules ...string) string {
 	dir := b.TempDir()
-	check(b, exec.Command(program(b, "tmpolicy"), "init", dir).Run())
+	require.NoError(b, exec.Command(program(b, "tmpolicy"), "init", dir).Run())
 	own, _ := filepath.Glob(filepath.Join(dir, "*.rego"))
 	for _, example := range own {
-		check(b, os.Remove(example))
+		require.NoError(b, os.Remove(example))
 	}
-	check(b, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte(data), 0o600))
+	require.NoError(b, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte(data), 0o600))
 	for i, module := range modules {
-		check(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("rule_%d.rego", i)), []byte(module), 0o600))
+		require.NoError(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("rule_%d.rego", i)), []byte(module), 0o600))
 	}
 	return dir
 }
 
 func newEngine(b *testing.B, options engine.Options) *engine.Engine {
 	e, err := engine.New(options)
-	check(b, err)
+	require.NoError(b, err)
 	b.Cleanup(func() { _ = e.Close() })
 	if status := e.Reload(""); status.Error != "" {
 		b.Fatal(status.Error)

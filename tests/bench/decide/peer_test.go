@@ -8,6 +8,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/loader"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -46,14 +47,14 @@ func rehearse(b *testing.B, policy string, lanes ...[]engine.Event) rehearsal {
 
 func toJSON(b *testing.B, value any) []byte {
 	text, err := jsonv1.Marshal(value)
-	check(b, err)
+	require.NoError(b, err)
 	return text
 }
 
 // preparedQuery is the usual way to embed OPA, with its store set up for reading.
 func preparedQuery(b *testing.B, policy string, graph map[string]any) func(ast.Value) {
 	loaded, err := loader.NewFileLoader().All([]string{policy})
-	check(b, err)
+	require.NoError(b, err)
 	loaded.Documents["graph"] = graph
 	options := []func(*rego.Rego){
 		rego.Query("data.tmpolicy.decision"),
@@ -63,7 +64,7 @@ func preparedQuery(b *testing.B, policy string, graph map[string]any) func(ast.V
 		options = append(options, rego.ParsedModule(module))
 	}
 	query, err := rego.New(options...).PrepareForEval(b.Context())
-	check(b, err)
+	require.NoError(b, err)
 	return func(input ast.Value) {
 		if results, err := query.Eval(b.Context(), rego.EvalParsedInput(input)); len(results) != 1 {
 			b.Fatal("no decision: ", err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
@@ -22,7 +23,7 @@ func timed(b *testing.B, stdin []byte, env []string, argv ...string) (float64, s
 	command.Stdin, command.Env = bytes.NewReader(stdin), env
 	start := time.Now()
 	output, err := command.Output()
-	check(b, err)
+	require.NoError(b, err)
 	return float64(time.Since(start).Microseconds()) / 1e3, string(output)
 }
 
@@ -40,7 +41,7 @@ func BenchmarkFirstHook(b *testing.B) {
 	e, lead := newEngine(b, engine.Options{Policy: policy, Home: home}), g.Session("architect")
 	populate(b, e, g, 100_000)
 	decide(b, e, lead.Event(engine.SessionCreated))
-	check(b, e.Close())
+	require.NoError(b, e.Close())
 
 	env, peer := []string{"TMPOLICY_HOME=" + home, "TMPOLICY_POLICY=" + policy}, opaEval(b, policy, lead.Call())
 	payload := []byte(`{"session_id":"` + lead.Event("").Session + `","tool_name":"Bash","tool_input":{"command":"ls"}}`)
@@ -62,11 +63,11 @@ func BenchmarkEvalCommand(b *testing.B) {
 		var lines []byte
 		for _, event := range events {
 			line, err := json.Marshal(event)
-			check(b, err)
+			require.NoError(b, err)
 			lines = append(append(lines, line...), '\n')
 		}
 		file := filepath.Join(b.TempDir(), "events.jsonl")
-		check(b, os.WriteFile(file, lines, 0o600))
+		require.NoError(b, os.WriteFile(file, lines, 0o600))
 		ms, _ := timed(b, nil, nil, program(b, "tmpolicy"), "eval", "--json", "--policy", policy, file)
 		return ms
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -38,9 +40,7 @@ type world struct {
 func on(t *testing.T, all []hosts.Host, test func(world)) {
 	hosts.Each(t, all, hosts.Options{Agents: []string{"planner", "worker", "scout"}}, func(t *testing.T, scene hosts.Scene) {
 		w := world{scene, t}
-		if err := os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")); err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, os.CopyFS(w.Path(".tmpolicy"), os.DirFS("testdata/policy")))
 		w.MustExec("tmpolicy", "install", w.Host.Adapter)
 		w.recordHooks()
 		test(w)
@@ -56,9 +56,7 @@ printf '%%s %%s => %%s\n' "$*" "$payload" "$reply" >> ~/hooks.log
 printf %%s "$reply"
 `
 	client := strings.TrimSpace(w.MustExec("sh", "-c", "command -v tmpolicy-hook").Stdout)
-	if err := os.WriteFile(w.recorder(), fmt.Appendf(nil, recorder, client), 0o700); err != nil {
-		w.t.Fatal(err)
-	}
+	require.NoError(w.t, os.WriteFile(w.recorder(), fmt.Appendf(nil, recorder, client), 0o700))
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
 			w.t.Log("the hooks:\n" + w.hookLog())
