@@ -31,6 +31,8 @@ var compiling sync.Mutex
 // resolved, and before the compiler rewrites them beyond recognition.
 func (l *linter) compile(modules map[string]*ast.Module) *ast.Compiler {
 	compiler := ast.NewCompiler().WithCapabilities(capabilities())
+	// OPA's rule index would answer `data.graph.sessions[input.session]` by reading the whole of data.graph.
+	compiler.WithVirtual(func(ref ast.Ref) bool { return ref.HasPrefix(graphPath) })
 	compiler.WithStageAfterID(ast.StageResolveRefs, ast.CompilerStageDefinition{
 		Name: "Lint", MetricName: "lint",
 		Stage: func(c *ast.Compiler) *ast.Error {
