@@ -72,3 +72,42 @@ func TestSpawnThatComesToNothingFreesItsSlot(t *testing.T) {
 		}
 	}
 }
+
+func TestEndedChildrenAreNotRead(t *testing.T) {
+	r := newRig(t, files{"data.yaml": `config: {limits: {running_children: 1}}`}, false)
+	var reads []int
+	r.options.OnDecision = func(trace *Trace) {
+		if trace.Event.Type == ToolCall {
+			reads = append(reads, len(trace.Project.Reads))
+		}
+	}
+	for _, id := range []string{"a", "b", "c"} {
+		r.send(Event{Type: SessionEnded, Session: r.send(spawn("s", id)).Delegation.Child})
+	}
+	assert.Equal(t, []int{reads[0], reads[0], reads[0]}, reads)
+}
+
+func TestALookupByIDReadsOnlyThatEntry(t *testing.T) {
+	for _, lookup := range []string{
+		`data.graph.sessions[input.session]`,
+		`not data.graph.facts[input.session]`,
+		`data.graph.facts.s[input.tool]`,
+		`id := input.session; data.graph.children[id]`,
+		`some id in input.tools; data.graph.sessions[id]`,
+		`data.graph.sessions[input.session].status == "running"`,
+		`some id in input.tools; count({child | child := data.graph.children[id][_]}) > 0`,
+		`every id in input.tools { data.graph.sessions[id] }`,
+		`"a" in data.graph.children[input.session]`,
+		`startswith(data.graph.sessions[input.session].id, "s")`,
+	} {
+		r := newRig(t, files{"mine.rego": `ask contains {"reason": "a"} if { ` + lookup + ` }` + "\n" + `ask contains {"reason": "b"} if input.args.b`}, false)
+		r.options.OnDecision = func(trace *Trace) {
+			for _, read := range trace.Project.Reads {
+				assert.GreaterOrEqual(t, len(read.Path), 2, "%s read all of data.graph%v", lookup, read.Path)
+			}
+		}
+		event := call("s", "c", "read", `{}`)
+		event.Tools = []string{"s"}
+		assert.Empty(t, r.send(event).Errors)
+	}
+}

@@ -14,7 +14,7 @@ import (
 // What rules can read besides the event's own fields.
 var (
 	addedInputFields = []string{"commands", "paths", "repeated", "unparsed"}
-	graphCollections = []string{"ancestors", "calls", "children", "descendants", "facts", "sessions"}
+	graphCollections = []string{"ancestors", "calls", "children", "descendants", "facts", "running", "sessions"}
 	sessionFields    = []string{
 		"agent", "aliases", "announced", "background", "brief_digest", "candidates", "depth",
 		"host", "id", "name", "parent", "root", "started", "status", "workspace",

@@ -17,6 +17,7 @@ func (r *Reader) ReadAround(id string) {
 	readAll("ancestors")
 	if r.view.hasFew(sessionTable, byParent, id) {
 		readAll("children")
+		r.Read([]string{"running", id})
 	}
 	if r.view.hasFew(rowTable, byOwner, id, string(r.set.scope.Facts)) {
 		r.Read([]string{"facts", id})

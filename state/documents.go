@@ -22,6 +22,7 @@ var collections = map[string]collection{
 		return v.sessionDocument(s, scope.isOrg())
 	}},
 	"children":    {build: idsOf((*View).Children)},
+	"running":     {build: idsOf((*View).runningChildren)},
 	"ancestors":   {build: idsOf((*View).ancestors)},
 	"descendants": {build: idsOf((*View).Descendants)},
 	"facts": {keyed: true, build: func(scope Scope, v *View, s *Session, key *string) ast.Value {

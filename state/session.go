@@ -172,6 +172,10 @@ func (v *View) Children(parent *Session) []*Session {
 	return oldestFirst(collect[*Session](v, sessionTable, byParent, parent.ID))
 }
 
+func (v *View) runningChildren(parent *Session) []*Session {
+	return oldestFirst(slices.DeleteFunc(collect[*Session](v, sessionTable, byParent, parent.ID), func(s *Session) bool { return s.Status != Running }))
+}
+
 // Descendants returns everything below a session, oldest first.
 func (v *View) Descendants(top *Session) []*Session {
 	if top.Parent == "" {

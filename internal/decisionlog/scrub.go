@@ -72,7 +72,7 @@ func (s *scrubber) learn(document *ast.Term) {
 }
 
 func holdsOnlyNames(path []string) bool {
-	return len(path) > 0 && slices.Contains([]string{"sessions", "children", "ancestors", "descendants"}, path[0])
+	return len(path) > 0 && slices.Contains([]string{"sessions", "children", "running", "ancestors", "descendants"}, path[0])
 }
 
 // read scrubs the path too, since a rule may look up an argument.

@@ -44,4 +44,9 @@ _own_folder := object.get(node, "workspace", object.get(input, "workspace", ".")
 children := [data.graph.sessions[id] | some id in data.graph.children[input.session]]
 
 # Those that are still at work.
-running_children := [child | some child in children; child.status == "running"]
+running_children := [child | some id in _likely_running; child := data.graph.sessions[id]; child.status == "running"]
+
+# The engine lists them, so that the ended ones are neither read nor logged. A test's graph need not.
+_likely_running := data.graph.running[input.session] if {
+	data.graph.running[input.session]
+} else := data.graph.children[input.session]
