@@ -14,10 +14,6 @@ import (
 // half as long again: each gets two thirds of what is left, so several that hang leave time for the rest.
 const TimeLimit = time.Second
 
-// Each run that is left behind ties up a core. It takes more than one before a rule is no longer
-// asked, so that one huge event costs other sessions nothing.
-const maxLeftBehind = 3
-
 var (
 	errLate  = fmt.Errorf("it ran for over %v, or over its share of the time", TimeLimit)
 	errStuck = fmt.Errorf("it ran for over %v on earlier events, and has not stopped yet", TimeLimit)
@@ -26,9 +22,8 @@ var (
 // Eval returns the policy's verdict on an input. It asks each rule by itself, so that one
 // rule's failure is reported in the verdict and does not silence the others.
 func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
-	eventType, _ := input.Get(ast.InternedTerm("type")).Value.(ast.String)
 	e := &evaluation{
-		policy: p, input: ast.NewTerm(input), eventType: string(eventType), graph: graph, started: time.Now(),
+		policy: p, input: ast.NewTerm(input), eventType: textOf(input, "type"), session: textOf(input, "session"), graph: graph, started: time.Now(),
 		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *Verdict, 2), // the merge's, and one in its place
 	}
 	e.deadline = e.started.Add(TimeLimit)
@@ -41,6 +36,11 @@ func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verd
 	}
 	verdict := <-e.done
 	return verdict, ctx.Err()
+}
+
+func textOf(input ast.Object, field string) string {
+	text, _ := child(input, field).(ast.String)
+	return string(text)
 }
 
 // unstoppable are the built-ins that cannot be interrupted, and can take for ever over a small argument.
@@ -59,6 +59,7 @@ type evaluation struct {
 	policy    *Policy
 	input     *ast.Term
 	eventType string
+	session   string
 	graph     Graph
 	started   time.Time
 	done      chan *Verdict
@@ -77,12 +78,12 @@ func (e *evaluation) newRun(ctx context.Context) func() {
 	r.forgetful = tracerOf(ctx) != nil // a tracer must see every step
 	return func() {
 		for _, rule := range left {
-			output, err := r.outputOf(ctx, rule, e.eventType)
+			output, err := r.outputOf(ctx, rule, e.eventType, e.session)
 			if err != nil {
 				output, r.failed = failureOf(rule, err), true
 			}
 			if !e.accept(r, output) {
-				rule.leftBehind.Add(-1)
+				rule.stragglers.remove(e.session)
 				return
 			}
 		}
@@ -126,7 +127,7 @@ func (e *evaluation) enforceDeadline(ctx context.Context) {
 			return
 		}
 		late := e.policy.rules[len(e.outputs)]
-		late.leftBehind.Add(1)
+		late.stragglers.add(e.session)
 		e.advance(failureOf(late, errLate))
 		go e.newRun(ctx)()
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strconv"
 	"sync"
 	"testing"
 
@@ -40,8 +41,8 @@ func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
 			folder.Untrusted = c.untrusted
 			folder.Reload()
 			policy := folder.Status().Policy
-			verdictOn := func(tool string) *Verdict {
-				verdict, _ := policy.Eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "s", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
+			verdictOn := func(session, tool string) *Verdict {
+				verdict, _ := policy.Eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "`+session+`", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
 				return verdict
 			}
 			asked := Effects{Gate: &Gate{Effect: Ask, Rule: "other", Reason: "sure?"}}
@@ -49,17 +50,20 @@ func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
 				return &Verdict{Effects: asked, Errors: []Error{{Rule: "mine", Message: cause.Error()}}, Volatile: true}
 			}
 
-			assert.Equal(t, failed(errLate), verdictOn("hang"))
-			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("read"), "one such event costs the others nothing")
+			assert.Equal(t, failed(errLate), verdictOn("s", "hang"))
+			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("s", "read"), "one such event costs the next nothing")
+			assert.Equal(t, failed(errLate), verdictOn("s", "hang"))
+			assert.Equal(t, failed(errStuck), verdictOn("s", "read"))
+			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("other", "read"), "one session's cost the others nothing")
 			var more sync.WaitGroup
-			for range maxLeftBehind - 1 {
-				more.Go(func() { assert.Equal(t, failed(errLate), verdictOn("hang")) })
+			for i := range maxStragglers - maxStragglersOfASession {
+				more.Go(func() { assert.Equal(t, failed(errLate), verdictOn(strconv.Itoa(i), "hang")) })
 			}
 			more.Wait()
-			assert.Equal(t, failed(errStuck), verdictOn("read"))
+			assert.Equal(t, failed(errStuck), verdictOn("other", "read"))
 
 			release()
-			require.Eventually(t, func() bool { return verdictOn("hang").Advice != nil }, 60*TimeLimit, TimeLimit/100)
+			require.Eventually(t, func() bool { return verdictOn("s", "hang").Advice != nil }, 60*TimeLimit, TimeLimit/100)
 		})
 	}
 }

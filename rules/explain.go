@@ -37,7 +37,6 @@ type Clause struct {
 // Explain evaluates each rule under OPA's tracer, but for those to skip. It is far slower than Eval:
 // it uses no index, and rules share no work, so that everything a rule depends on shows in its own account.
 func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph, skip []string) (accounts []Account, _ error) {
-	eventType, _ := input.Get(ast.InternedTerm("type")).Value.(ast.String)
 	for _, rule := range p.rules {
 		if slices.Contains(skip, rule.name) {
 			continue
@@ -47,7 +46,7 @@ func (p *Policy) Explain(ctx context.Context, input ast.Object, graph Graph, ski
 		memory := &run{policy: p, pureOnly: true}
 		documents := documentCache{topdown.NewVirtualCache(), memory}
 		for _, effect := range rule.effects {
-			if effect.concerns(string(eventType)) {
+			if effect.concerns(textOf(input, "type")) {
 				t.follow(ctx, p.plainQuery(effect.query, t).WithInput(ast.NewTerm(input)).WithVirtualCache(documents))
 			}
 		}

@@ -3,7 +3,6 @@ package rules
 import (
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -18,11 +17,10 @@ var effectNames = []string{"remove", "notes", "keep", "advice", "deny", "ask", "
 
 // rule is one package under tmpolicy.rules.
 type rule struct {
-	name    string
-	term    *ast.Term // the name
-	effects []*effect
-	// leftBehind counts the runs that are still in the rule, past their time.
-	leftBehind atomic.Int32
+	name       string
+	term       *ast.Term // the name
+	effects    []*effect
+	stragglers stragglers
 }
 
 // effect is one of a rule's sets, as a query.

@@ -68,13 +68,13 @@ func recoverInto(err *error) {
 }
 
 // outputOf returns a rule's non-empty sets by name, or nil when it has none.
-func (r *run) outputOf(ctx context.Context, rule *rule, eventType string) (output ast.Object, err error) {
+func (r *run) outputOf(ctx context.Context, rule *rule, eventType, session string) (output ast.Object, err error) {
 	defer recoverInto(&err)
 	for _, effect := range rule.effects {
 		if !effect.concerns(eventType) {
 			continue
 		}
-		if rule.leftBehind.Load() >= maxLeftBehind {
+		if rule.stragglers.tooMany(session) {
 			return nil, errStuck
 		}
 		items, err := r.itemsOf(ctx, rule, effect)
