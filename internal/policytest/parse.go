@@ -3,6 +3,7 @@ package policytest
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,32 @@ func (p *parser) fields(node *yaml.Node, known ...string) map[string]*yaml.Node 
 	return fields
 }
 
+// fieldsOf is fields for a struct's keys in JSON, at any depth: a misspelt one that is to be absent would always pass.
+func (p *parser) fieldsOf(node *yaml.Node, shape reflect.Type) map[string]*yaml.Node {
+	shapes := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(shape) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			shapes[key] = field.Type
+		}
+	}
+	fields := p.fields(node, slices.Sorted(maps.Keys(shapes))...)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		inner, items := shapes[key], []*yaml.Node{fields[key]}
+		if inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice {
+			inner = inner.Elem()
+		}
+		if fields[key].Kind == yaml.SequenceNode {
+			items = fields[key].Content
+		}
+		for _, item := range items {
+			if item.Kind == yaml.MappingNode && inner.Kind() == reflect.Struct {
+				p.fieldsOf(item, inner)
+			}
+		}
+	}
+	return fields
+}
+
 func (p *parser) scenario(node *yaml.Node) scenario {
 	s, before := scenario{file: p.file, line: node.Line}, len(p.problems)
 	fields := p.fields(node, "scenario", "steps", "version")
@@ -111,9 +138,8 @@ func (p *parser) step(node *yaml.Node) step {
 	if fields["expect"] == nil {
 		return s
 	}
-	parts := slices.Sorted(maps.Keys(shorthands))
-	given := p.fields(fields["expect"], parts...)
-	for _, part := range parts {
+	given := p.fieldsOf(fields["expect"], reflect.TypeFor[outcome]())
+	for _, part := range slices.Sorted(maps.Keys(shorthands)) {
 		if node := given[part]; node != nil {
 			want := expectation{part: part, line: node.Line}
 			_ = json.Unmarshal(p.json(node), &want.value) // just encoded
