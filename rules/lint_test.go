@@ -139,6 +139,11 @@ keep contains {"id": "a", "text": "b"} if input.type in {"request", "compaction"
 	)
 }
 
+func TestLintWarnsOfANoteThatHostsWouldCut(t *testing.T) {
+	expectLint(t, map[string]string{"data.yaml": `config: {roles: {"*": {}}, notes: [{id: a, text: ` + strings.Repeat("a", 9501) + `}]}`},
+		"warning data.yaml:1: config.notes.0.text: a host may cut a hook's text of this length short; split it")
+}
+
 func TestLintAcceptsValidPolicies(t *testing.T) {
 	expectLint(t, map[string]string{
 		"data.yaml": "config: {roles: {a: {permission: {lint: deny, batch: deny, Bash: ask, my_tool: deny}}}, rules: {a: {enabled: false}}}",

@@ -41,6 +41,11 @@ findings contains _error(["notes", i, "audience"], "no role is a lead", "set `le
 	note.audience == "lead"
 }
 
+findings contains _warning(["notes", i, "text"], "a host may cut a hook's text of this length short", "split it") if {
+	some i, note in settings.config.notes
+	count(note.text) > 9500
+}
+
 findings contains _error(array.concat(list, [j, "id"]), sprintf("%q is used twice", [id]), "rename one") if {
 	some list in [["notes"], ["compaction", "keep"]]
 	ids := [item.id | some item in object.get(settings.config, list, [])]
