@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -59,17 +60,34 @@ func Combine(org, project *rules.Verdict) *rules.Verdict {
 			Remove: union(org.Remove, project.Remove, func(removal rules.Removal) string { return removal.Tool }),
 			Notes:  union(org.Notes, project.Notes, wording),
 			Keep:   union(org.Keep, project.Keep, wording),
-			Advice: union(org.Advice, project.Advice, wording),
+			Advice: slices.Concat(org.Advice, withoutRepeats(project.Advice, org.Advice)),
 			Gate:   gate,
 		},
 		Delegation: cmp.Or(org.Delegation, project.Delegation),
 		Remember:   slices.Concat(org.Remember, project.Remember),
 		Forget:     slices.Concat(org.Forget, project.Forget),
-		Tally:      union(org.Tally, project.Tally, func(tally rules.Tally) rules.Tally { return tally }),
+		Tally:      union(org.Tally, project.Tally, func(tally rules.Tally) [2]string { return [2]string{tally.Name, tally.Rule} }),
 		Errors:     slices.Concat(org.Errors, project.Errors),
 		Shadow:     cmp.Or(org.Shadow, project.Shadow),
 		Volatile:   org.Volatile || project.Volatile,
 	}
+}
+
+// withoutRepeats takes out of each advice the lines that the other layer's of the same id has.
+func withoutRepeats(advice, others []rules.Text) (left []rules.Text) {
+	for _, item := range advice {
+		said := map[string]bool{}
+		for _, other := range others {
+			for line := range strings.SplitSeq(other.Text, "\n") {
+				said[line] = said[line] || other.ID == item.ID
+			}
+		}
+		lines := slices.DeleteFunc(strings.Split(item.Text, "\n"), func(line string) bool { return said[line] })
+		if item.Text = strings.Join(lines, "\n"); len(lines) > 0 {
+			left = append(left, item)
+		}
+	}
+	return left
 }
 
 func union[T any, K comparable](first, second []T, key func(T) K) []T {

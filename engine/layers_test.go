@@ -181,3 +181,16 @@ func TestAProjectSeesOnlyItsOwnWorkspaceAndFacts(t *testing.T) {
 		`{"id":"n","text":"by-key:near mine near nested org-fact","rule":"look","layer":"org"},`+
 		`{"id":"n","text":"by-key:near mine near project-fact","rule":"look","layer":"project"}]}`)
 }
+
+func TestWhatBothLayersRestoreComesOnce(t *testing.T) {
+	keeping := func(line string) files {
+		return files{"data.yaml": `config: {roles: {"*": {}}, compaction: {keep: [{id: own, text: ` + line + `}]}}`}
+	}
+	r := newLayeredRig(t, keeping("ORG"), keeping("PROJECT"))
+	r.send(Event{Type: Compacted, Session: "s", Text: "goal handoff handle child source"})
+	assert.Equal(t, []string{
+		"## After compaction\nThe summary may have dropped these points. They still hold:\n" +
+			"- Keep the todo list with the state of each item, and the paths of any board files.\n- ORG",
+		"- PROJECT",
+	}, textsOf(r.send(request("s")).Advice))
+}
