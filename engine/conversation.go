@@ -20,10 +20,25 @@ func conversationOf(tx *state.Tx, session *state.Session) *conversation {
 		talk.Conversation = *stored
 	}
 	if talk.Agent != "" && !strings.EqualFold(strings.TrimSpace(talk.Agent), strings.TrimSpace(session.Agent)) {
-		talk.Conversation = state.Conversation{Placed: talk.Placed, Compacting: talk.Compacting}
+		talk.startAfresh()
 	}
 	talk.Agent = session.Agent
 	return talk
+}
+
+func (c *conversation) startAfresh() {
+	c.Conversation = state.Conversation{Agent: c.Agent, Placed: c.Placed, Compacting: c.Compacting}
+}
+
+// forgetLost makes a late note due again once the message that carried it has left the history.
+func (c *conversation) forgetLost(notes []rules.Text, anchors []string) {
+	for _, note := range notes {
+		isLost := func(p state.Placed) bool { return p.Text == note.Text && !slices.Contains(anchors, p.Anchor) }
+		if slices.ContainsFunc(c.Placed, isLost) {
+			c.Placed = slices.DeleteFunc(slices.Clone(c.Placed), isLost)
+			c.Told = slices.DeleteFunc(slices.Clone(c.Told), func(digest string) bool { return digest == noteDigest(note) })
+		}
+	}
 }
 
 // isAnothers reports whether a proxy is looking at a request that a plugin has edited already.

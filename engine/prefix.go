@@ -23,6 +23,8 @@ type Seam struct {
 	// Summary returns the text that opens the history, when that may be a summary. It may be nil.
 	Summary func() string
 
+	// Anew says that the request starts a conversation, whatever others the session has had.
+	Anew bool
 	// ToolsOnly is for tools that are offered apart from the request's text.
 	ToolsOnly bool
 	// Remote says that the provider keeps the history, and with it any advice, once sent.
@@ -68,6 +70,9 @@ func (e *Engine) Plan(ctx context.Context, event Event, seam Seam) (edits Edits,
 	}
 	_, err = e.decide(ctx, &event, func(tx *state.Tx, session *state.Session, decision *Decision) {
 		talk := conversationOf(tx, session)
+		if seam.Anew {
+			talk.startAfresh()
+		}
 		edits = Edits{Keep: decision.Keep, Errors: decision.Errors, Agent: session.Agent}
 		if !seam.Proxied {
 			markGated(tx, session)
@@ -85,6 +90,7 @@ func (e *Engine) Plan(ctx context.Context, event Event, seam Seam) (edits Edits,
 			talk.Proxied = seam.Proxied
 			edits.Notes = talk.fixNotes(decision.Notes)
 			if event.Type == Request && seam.Tail != "" && !seam.Preview {
+				talk.forgetLost(decision.Notes, seam.Anchors)
 				decision.Advice = append(talk.untold(decision.Notes, anyText), takeAdvice(tx, session, anyText)...)
 			}
 			talk.place(&edits, decision.Advice, seam)

@@ -133,3 +133,13 @@ func TestCollectHandsEachTextOutOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, edited)
 }
+
+func TestLateNoteComesAgainAfterARewind(t *testing.T) {
+	r := newRig(t, files{"data.yaml": before}, false)
+	ask := request("s")
+	r.plan(ask, history("1"), "[] [A] []")
+	r.edit(files{"data.yaml": after})
+	r.plan(ask, history("1", "2"), "[] [A] [{2 B}]")
+	r.plan(ask, history("1", "edited"), "[] [A] [{edited B}]")
+	r.plan(ask, history("1", "edited", "3"), "[] [A] [{edited B}]")
+}

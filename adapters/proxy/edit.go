@@ -56,6 +56,7 @@ func seamOf(request *wire.Request, who identity) engine.Seam {
 		Remote:  request.Chained(), Proxied: true,
 		Preview: who.shared || who.purpose == host.Side || who.purpose == host.Count,
 	}
+	seam.Anew = who.anonymous && seam.Mark == "" && !seam.Remote
 	// A side request that branches off the conversation has to keep its prefix, notes and all.
 	seam.ToolsOnly = who.purpose == host.Side && (seam.Mark == "" || len(request.Tools()) == 0)
 	if len(who.candidates) == 1 {

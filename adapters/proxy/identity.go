@@ -21,6 +21,8 @@ type identity struct {
 	purpose    host.Purpose
 	// shared says that the session stands for many conversations, so nothing may be fixed for it.
 	shared bool
+	// anonymous says that the session is named after its first message, which a later conversation may repeat.
+	anonymous bool
 }
 
 func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, err error) {
@@ -40,6 +42,7 @@ func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, 
 	}
 	if sessions == nil {
 		// A chained request does not hold its conversation's opening.
+		who.anonymous = true
 		who.shared = from.Purpose == host.Side || from.Purpose == host.Count || request.Chained()
 		if sessions, err = p.anonymous(ctx, from, request, who.shared); err != nil {
 			return who, err

@@ -128,6 +128,9 @@ func TestUnnamedConversationsEachKeepTheirPrefix(t *testing.T) {
 		assert.Equal(t, "read grep edit bash | Be brief. Reworded.", s.seen(), "a new conversation")
 		s.Send(talk(format, "[[first]]").Use("read", "ok"))
 		assert.Equal(t, asAnyone, s.seen(), "the old one")
+		s.server.ResetPrefix("first")
+		s.Send(talk(format, "[[first]]"))
+		assert.Equal(t, "read grep edit bash | Be brief. Reworded.", s.seen(), "a new one that starts alike")
 	})
 }
 
