@@ -126,10 +126,7 @@ func (t *Turn) toolEvent() engine.Event {
 
 // then sends an event, and answers with whatever text is due.
 func (t *Turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
-	if err := t.Session.Send(ctx, event); err != nil {
-		return nil, err
-	}
-	text, err := t.Session.Collect(ctx)
+	text, err := t.Session.Exchange(ctx, event)
 	if text == "" {
 		return nil, err
 	}
@@ -159,6 +156,11 @@ func start(ctx context.Context, t *Turn) ([]byte, error) {
 	case t.AgentID == "":
 		// A session may be resumed as another agent, or as none.
 		t.Session.Identity.Agent = cmp.Or(t.AgentType, dialect.Lead)
+		if t.Source == "resume" {
+			if err := t.Session.Resume(ctx); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return t.then(ctx, engine.Event{Type: engine.SessionCreated})
 }

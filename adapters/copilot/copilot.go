@@ -27,6 +27,7 @@ type payload struct {
 	ParentAgentID string `json:"parentAgentId"`
 	Cwd           string `json:"cwd"`
 
+	Source     hook.Text `json:"source"`
 	Prompt     hook.Text `json:"prompt"`
 	ToolName   string    `json:"toolName"`
 	ToolArgs   hook.Text `json:"toolArgs"`
@@ -47,7 +48,7 @@ type turn struct {
 var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	// Text for these two waits for the prompt. A resume drops the first one's from the history,
 	// and the second one's becomes part of the child's prompt, which then matches no brief.
-	"sessionStart":  tell(engine.SessionCreated),
+	"sessionStart":  start,
 	"subagentStart": tell(engine.SessionCreated),
 
 	"notification":        notification,
@@ -93,10 +94,7 @@ func (t *turn) toolEvent() engine.Event {
 
 // then sends an event, and answers with whatever text is due.
 func (t *turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
-	if err := t.session.Send(ctx, event); err != nil {
-		return nil, err
-	}
-	text, err := t.session.Collect(ctx)
+	text, err := t.session.Exchange(ctx, event)
 	if t.call.Proxied && t.AgentID != "" && event.Type == engine.Prompt {
 		text = strings.TrimSpace(text + "\n\n" + Marker + t.AgentID)
 	}
@@ -110,6 +108,15 @@ func tell(what engine.Type) func(context.Context, *turn) ([]byte, error) {
 	return func(ctx context.Context, t *turn) ([]byte, error) {
 		return nil, t.session.Send(ctx, engine.Event{Type: what})
 	}
+}
+
+func start(ctx context.Context, t *turn) ([]byte, error) {
+	if t.Source == "resume" {
+		if err := t.session.Resume(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return tell(engine.SessionCreated)(ctx, t)
 }
 
 var failureNotice = regexp.MustCompile(`(?s)^Agent "(.*)" \(.*\) has failed`)

@@ -2,6 +2,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -87,6 +88,16 @@ func (s *Session) AnnounceLead(ctx context.Context) error {
 	return s.Send(ctx, engine.Event{Type: engine.SessionCreated})
 }
 
+// Resume reports that a new process of the host has taken the session up. If the last one was
+// killed, nothing has said that its children are gone.
+func (s *Session) Resume(ctx context.Context) error {
+	children, err := s.call.Engine.RunningChildren(ctx, s.Identity.Session)
+	for _, child := range children {
+		err = cmp.Or(err, s.call.End(ctx, child.ID, state.Cancelled))
+	}
+	return err
+}
+
 // Gate decides a tool call, and returns the host's reply.
 func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
 	call.Type = engine.ToolCall
@@ -104,8 +115,17 @@ func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
 // Hosts cut a hook's text, or move it to a file, at about 10,000 characters.
 const room = 9500
 
-// Collect returns the notes and advice that are due, as one text, and counts them as delivered.
-func (s *Session) Collect(ctx context.Context) (string, error) {
+// Exchange sends an event. It returns the notes and advice that are then due, as one text, and counts them as delivered.
+func (s *Session) Exchange(ctx context.Context, event engine.Event) (string, error) {
+	if err := s.Send(ctx, event); err != nil {
+		return "", err
+	}
+	// Word of a call's end may trail that of its session's, which a request would reopen.
+	if event.Type == engine.ToolResult || event.Type == engine.SessionIdle {
+		if known, err := s.call.Engine.Session(ctx, s.Identity.Session); known == nil || known.Status != state.Running {
+			return "", err
+		}
+	}
 	request := s.Event(engine.Event{Type: engine.Request})
 	due, err := s.call.Engine.Collect(ctx, request, engine.Channel{Room: room, SkipNotes: s.call.Proxied})
 	if err != nil {
@@ -123,7 +143,7 @@ func (s *Session) HandlesCompaction(ctx context.Context) (bool, error) {
 	return !edited && err == nil, err
 }
 
-// Restate reports a compaction whose summary cannot be read: the next Collect gives the notes and all the lines.
+// Restate reports a compaction whose summary cannot be read: the next Exchange gives the notes and all the lines.
 func (s *Session) Restate(ctx context.Context) error {
 	if err := s.Send(ctx, engine.Event{Type: engine.Compacted}); err != nil {
 		return err

@@ -79,7 +79,7 @@ function connect(directory) {
  */
 function govern(directory, getSession) {
   const daemon = connect(directory)
-  /** @type {Map<string, {announced?: boolean, edits?: Tmpolicy.Edits}>} */
+  /** @type {Map<string, {announced?: boolean, prompted?: boolean, edits?: Tmpolicy.Edits}>} */
   const sessions = new Map()
   let events = daemon.locate()
 
@@ -107,6 +107,13 @@ function govern(directory, getSession) {
     async ready(id) {
       await Promise.race([events, Bun.sleep(500)])
       return know(id)
+    },
+    /** @type {(id: string, hook: string, payload: object) => Promise<unknown>} */
+    async prompt(id, hook, payload) {
+      const session = await know(id)
+      const first = !session.prompted
+      session.prompted = true
+      return daemon.ask(hook, { ...payload, first })
     },
     /**
      * Forwards events in order, for this folder's sessions. A server may serve others too.
@@ -177,7 +184,7 @@ async function setup(ctx) {
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
     await policy.ready(sessionID)
     await hideCodeModeTools(sessionID)
-    await policy.ask("session.prompt", { sessionID, prompt: { text: prompt.text } })
+    await policy.prompt(sessionID, "session.prompt", { sessionID, prompt: { text: prompt.text } })
   })
 
   for (const hook of /** @type {const} */ (["context", "compaction", "generate"])) {
@@ -270,7 +277,7 @@ async function server({ client, directory }) {
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       await policy.ready(sessionID)
-      await policy.ask("chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } })
+      await policy.prompt(sessionID, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } })
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const user = messages.findLast(({ info }) => info.role === "user")?.info

@@ -68,11 +68,12 @@ func promptV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 		Prompt    struct {
 			Text string `json:"text"`
 		} `json:"prompt"`
+		First bool `json:"first"`
 	}
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
 	}
-	return nil, call.Session(payload.SessionID).Send(ctx, engine.Event{Type: engine.Prompt, Text: payload.Prompt.Text})
+	return nil, prompted(ctx, call.Session(payload.SessionID), payload.Prompt.Text, payload.First)
 }
 
 func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
@@ -81,11 +82,22 @@ func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 			Message messageInfo `json:"message"`
 			Parts   []part      `json:"parts"`
 		} `json:"output"`
+		First bool `json:"first"`
 	}
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
 	}
 	session := call.Session(payload.Output.Message.SessionID)
 	session.Identity.Agent = payload.Output.Message.Agent
-	return nil, session.Send(ctx, engine.Event{Type: engine.Prompt, Text: textOf(payload.Output.Parts)})
+	return nil, prompted(ctx, session, textOf(payload.Output.Parts), payload.First)
+}
+
+// prompted takes a session's first prompt since the plugin loaded for a resume, of which no event tells.
+func prompted(ctx context.Context, session *hook.Session, text string, first bool) error {
+	if first {
+		if err := session.Resume(ctx); err != nil {
+			return err
+		}
+	}
+	return session.Send(ctx, engine.Event{Type: engine.Prompt, Text: text})
 }

@@ -218,3 +218,12 @@ func TestHostsFilesNameTheTrueParent(t *testing.T) {
 		h.wantGraph("root main running", "root>p planner running", "root>w worker running", "w>s1 scout running", "p>s2 scout running")
 	}
 }
+
+func TestLateWordOfACallDoesNotReopenAChild(t *testing.T) {
+	h := newHooked(t, "claude-code", "{}")
+	child, _ := h.launch(nil, "a", "worker", "Work.")
+	h.fire("SubagentStop", child)
+	h.fire("PostToolUse", child, toolUse("late", "Read", fields{}))
+	h.fire("PostToolBatch", child)
+	h.wantGraph("root main running", "root>a worker completed")
+}

@@ -9,7 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/tmpolicy/tmpolicy/engine"
+
+	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -93,6 +96,26 @@ func TestResumeKeepsThePrefixUnderANewPolicyAndDaemon(t *testing.T) {
 		last := w.LastTurn("lead")
 		w.WantCount("the last turn", last.Text(), "LATE-NOTE", 1)
 		w.WantCount("the last turn", last.Text(), splitTitle, 1)
+	})
+}
+
+// The child stands for one that was running when its host was killed.
+func TestResumeEndsTheChildrenOfAnEarlierProcess(t *testing.T) {
+	on(t, hosts.All, func(t *testing.T, w world) {
+		statusOfChild := func() state.Status { return w.Sessions()[1].Status }
+		var atResume state.Status
+		w.Server.Play(model.Conversations{"lead": {model.Say("First answer."), func(*model.Request) model.Reply {
+			atResume = statusOfChild() // before the host exits, which would end it too
+			return model.Reply{Text: "Second answer."}
+		}}})
+		w.Run("[[lead]] Start.")
+		_, err := w.Daemon().Do("POST", "/v1/events", fmt.Appendf(nil, `{"type":"request","session":"orphan","parent":%q}`, w.Sessions()[0].ID))
+		require.NoError(t, err)
+		require.Equal(t, state.Running, statusOfChild())
+
+		w.Resume("Go on.")
+
+		require.Equal(t, state.Cancelled, atResume)
 	})
 }
 
