@@ -77,6 +77,7 @@ func (l *linter) checkModules(modules map[string]*ast.Module) {
 		l.checkEffects(module)
 		for _, clause := range module.Rules {
 			l.checkSessions(clause)
+			l.checkLookups(clause)
 			walkComparisons(clause, l.checkEventType)
 			walkComparisons(clause, l.noteToolName)
 		}

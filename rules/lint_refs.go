@@ -164,6 +164,28 @@ func (l *linter) checkSessions(clause *ast.Rule) {
 	})
 }
 
+// checkLookups finds an object.get that needs every session's entry to return one.
+func (l *linter) checkLookups(clause *ast.Rule) {
+	check := func(call []*ast.Term) {
+		if len(call) < 2 || !ast.ObjectGet.Ref().Equal(call[0].Value) {
+			return
+		}
+		if ref, ok := call[1].Value.(ast.Ref); ok && ref.HasPrefix(graphPath) && len(ref) <= len(graphPath)+1 {
+			l.warn(call[1].Location, "this reads all of %v, at each event; index it, as in data.graph.facts[input.session]", ref)
+		}
+	}
+	ast.NewGenericVisitor(func(node any) bool {
+		switch node := node.(type) {
+		case ast.Call:
+			check(node)
+		case *ast.Expr:
+			call, _ := node.Terms.([]*ast.Term)
+			check(call)
+		}
+		return false
+	}).Walk(clause)
+}
+
 var comparisons = []*ast.Builtin{ast.Equal, ast.NotEqual, ast.Equality, ast.Member}
 
 // walkComparisons visits each string with which a clause compares a reference, or a call of one, alone or in a collection.

@@ -144,6 +144,15 @@ func TestLintWarnsOfANoteThatHostsWouldCut(t *testing.T) {
 		"warning data.yaml:1: config.notes.0.text: a host may cut a hook's text of this length short; split it")
 }
 
+func TestLintWarnsOfALookupThatReadsEverySession(t *testing.T) {
+	const advice = ", at each event; index it, as in data.graph.facts[input.session]"
+	expectLint(t, map[string]string{"a.rego": `package tmpolicy.rules.a
+_a := object.get(data.graph.facts, input.session, {})
+_b if object.get(data.graph, ["facts", input.session, "k"], false)
+_c := object.get(data.graph.facts[input.session], "k", false)`},
+		"warning a.rego:2: this reads all of data.graph.facts"+advice, "warning a.rego:3: this reads all of data.graph"+advice)
+}
+
 func TestLintAcceptsValidPolicies(t *testing.T) {
 	expectLint(t, map[string]string{
 		"data.yaml": "config: {roles: {a: {permission: {lint: deny, batch: deny, Bash: ask, my_tool: deny}}}, rules: {a: {enabled: false}}}",
