@@ -77,14 +77,18 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *ev
 	}
 	input := inputOf(*s.event, s.structured, found)
 	current := &evaluation{setting: found, input: input}
-	if current.project, err = e.consult(ctx, project, input, found.scope); err != nil {
+	eval := (*rules.Policy).Eval
+	if org != nil {
+		eval = (*rules.Policy).EvalUntrusted
+	}
+	if current.project, err = e.consult(ctx, eval, project, input, found.scope); err != nil {
 		return nil, err
 	}
 	current.verdict = current.project.withLoadError(s.event)
 	if org != nil {
 		scope := found.scope
 		scope.Facts = state.OrgFacts
-		if current.org, err = e.consult(ctx, org, input, scope); err != nil {
+		if current.org, err = e.consult(ctx, (*rules.Policy).Eval, org, input, scope); err != nil {
 			return nil, err
 		}
 		current.verdict = Combine(current.org.withLoadError(s.event), current.verdict)
@@ -95,12 +99,14 @@ func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *ev
 	return current, nil
 }
 
-func (e *Engine) consult(ctx context.Context, status *rules.Status, input ast.Object, scope state.Scope) (_ *ruling, err error) {
+type evaluator func(*rules.Policy, context.Context, ast.Object, rules.Graph) (*rules.Verdict, error)
+
+func (e *Engine) consult(ctx context.Context, eval evaluator, status *rules.Status, input ast.Object, scope state.Scope) (_ *ruling, err error) {
 	r := &ruling{status: status, verdict: &rules.Verdict{}}
 	for r.reads == nil {
 		graph := e.store.Reader(scope)
 		if status.Policy != nil {
-			if r.verdict, err = status.Policy.Eval(ctx, input, graph); err != nil {
+			if r.verdict, err = eval(status.Policy, ctx, input, graph); err != nil {
 				return nil, err
 			}
 		}

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/tmpolicy/tmpolicy/rules"
 )
+
+// A project's policy that is slow to compile must not hold up the organisation's answer.
+const projectCompileTime = 1500 * time.Millisecond
 
 // folder opens each policy folder once, however many callers want it at the same time.
 func (e *Engine) folder(dir string) *rules.Folder {
@@ -18,7 +22,9 @@ func (e *Engine) folder(dir string) *rules.Folder {
 				storeDir = filepath.Join(e.options.Home, "policies")
 			}
 			folder := rules.OpenFolder(dir, storeDir, e.options.Logger)
-			folder.Untrusted = e.options.Org != nil // a project must not hold up the organisation's answer
+			if e.options.Org != nil {
+				folder.Patience = projectCompileTime
+			}
 			return folder
 		})
 		if earlier, raced, _ := e.folders.PeekOrAdd(dir, open); raced {

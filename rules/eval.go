@@ -22,6 +22,15 @@ var (
 // Eval returns the policy's verdict on an input. It asks each rule by itself, so that one
 // rule's failure is reported in the verdict and does not silence the others.
 func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
+	return p.eval(ctx, input, graph, p.mayNotStop)
+}
+
+// EvalUntrusted is Eval for a policy that must not hold its caller up, whatever it does.
+func (p *Policy) EvalUntrusted(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
+	return p.eval(ctx, input, graph, true)
+}
+
+func (p *Policy) eval(ctx context.Context, input ast.Object, graph Graph, mayNotStop bool) (*Verdict, error) {
 	e := &evaluation{
 		policy: p, input: ast.NewTerm(input), eventType: textOf(input, "type"), session: textOf(input, "session"), graph: graph, started: time.Now(),
 		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *Verdict, 2), // the merge's, and one in its place
@@ -29,7 +38,7 @@ func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verd
 	e.deadline = e.started.Add(TimeLimit)
 	work := e.newRun(ctx)
 	defer time.AfterFunc(TimeLimit, func() { e.enforceDeadline(ctx) }).Stop()
-	if p.mayNotStop {
+	if mayNotStop {
 		go work() // which costs a quarter more
 	} else {
 		work()

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"context"
 	"strconv"
 	"sync"
 	"testing"
@@ -30,7 +31,7 @@ func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
 		untrusted bool
 	}{
 		"in a built-in known for it": {ast.BitsShiftLeft, "bits.lsh(1, 2)", false},
-		"in an untrusted folder":     {ast.BitsXOr, "bits.xor(1, 2)", true},
+		"in an untrusted policy":     {ast.BitsXOr, "bits.xor(1, 2)", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			release := hang(t, c.builtin)
@@ -38,11 +39,10 @@ func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
 				"mine.rego":  mine + `advice contains {"id": "a", "text": "mine"} if { input.tool == "hang"; ` + c.call + ` > 0 }`,
 				"other.rego": "package tmpolicy.rules.other\n" + `ask contains {"reason": "sure?"}`,
 			}))
-			folder.Untrusted = c.untrusted
-			folder.Reload()
 			policy := folder.Status().Policy
+			eval := map[bool]func(context.Context, ast.Object, Graph) (*Verdict, error){false: policy.Eval, true: policy.EvalUntrusted}[c.untrusted]
 			verdictOn := func(session, tool string) *Verdict {
-				verdict, _ := policy.Eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "`+session+`", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
+				verdict, _ := eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "`+session+`", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
 				return verdict
 			}
 			asked := Effects{Gate: &Gate{Effect: Ask, Rule: "other", Reason: "sure?"}}

@@ -24,16 +24,14 @@ const (
 	// it, costs nothing while idle and sees through renames and swapped links.
 	ReloadInterval = 100 * time.Millisecond
 	// A change counts once two reads this far apart agree, so that a save can finish.
-	settleTime = 20 * time.Millisecond
-	// Past this, Status answers without waiting for an Untrusted folder to compile.
-	untrustedCompileTime = 1500 * time.Millisecond
-	lastGoodFormat       = 1
+	settleTime     = 20 * time.Millisecond
+	lastGoodFormat = 1
 )
 
 // Folder is a policy folder that follows edits. It is safe for concurrent use.
 type Folder struct {
-	// Untrusted, if set before first use, keeps the folder from holding its callers up, whatever is in it.
-	Untrusted bool
+	// Patience, if set before first use, is the longest that Status waits for a compilation.
+	Patience time.Duration
 
 	dir      string
 	lastGood string // the file that keeps the last policy that loaded, or ""
@@ -101,8 +99,8 @@ func (f *Folder) reloadAndUnlock() {
 		f.reload()
 	}()
 	var late <-chan time.Time
-	if f.Untrusted {
-		late = time.After(untrustedCompileTime)
+	if f.Patience > 0 {
+		late = time.After(f.Patience)
 	}
 	select {
 	case <-done:
@@ -137,7 +135,7 @@ func (f *Folder) reload() {
 	var policy *Policy
 	if f.tried = nil; err == nil {
 		f.tried = &source
-		policy, err = f.compile(source)
+		policy, err = compileSafely(source)
 	}
 	if err == nil && !source.hasData() && f.hadData(before) {
 		// Taken as "no rules", a file that is moved aside while it is saved would lift every restriction.
@@ -157,12 +155,9 @@ func (f *Folder) reload() {
 	f.status.Store(&Status{Policy: policy})
 }
 
-func (f *Folder) compile(source Source) (policy *Policy, err error) {
+func compileSafely(source Source) (_ *Policy, err error) {
 	defer recoverInto(&err)
-	if policy, err = Compile(source); err == nil && f.Untrusted {
-		policy.mayNotStop = true
-	}
-	return policy, err
+	return Compile(source)
 }
 
 func (f *Folder) read() (Source, error) {
@@ -189,7 +184,7 @@ func (f *Folder) keepLastGood(before *Status, cause error) {
 	if policy == nil {
 		stored, err := f.readLastGood()
 		if err == nil {
-			policy, err = f.compile(stored)
+			policy, err = compileSafely(stored)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f.log.Error("the stored policy does not load either", "error", err)
