@@ -100,6 +100,7 @@ test_arguments[name] if {
 			{"tool": "Edit", "workspace": "/w/web", "policy": "/w/.tmpolicy", "paths": ["/w/vendor/a"]},
 			_vendored,
 		],
+		"not from a home folder": [{"tool": "Edit", "policy": "/home/me/.tmpolicy", "paths": ["/home/me/vendor/a"]}, {}],
 		"from the root's workspace": [{"tool": "Edit", "session": "in_subfolder", "paths": ["/w/vendor/a"]}, _vendored],
 		"from a child's own, if apart": [{"tool": "Edit", "session": "elsewhere", "paths": ["/w2/vendor/a"]}, _vendored],
 		"with no workspace": [{"tool": "Edit", "paths": ["/vendor/a"]}, _vendored],
