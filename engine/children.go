@@ -23,6 +23,7 @@ func (e *Engine) RunningChildren(ctx context.Context, id string) (children []Chi
 		if parent == nil {
 			return nil
 		}
+		open := state.Calls.All(&tx.View, parent)
 		for _, session := range tx.Children(parent) {
 			if session.Status != state.Running {
 				continue
@@ -31,10 +32,10 @@ func (e *Engine) RunningChildren(ctx context.Context, id string) (children []Chi
 				session = session.Official() // so that a project cannot have a real child ended by a name
 			}
 			child := Child{Session: describe(&tx.View, session)}
-			if session.Unnamed() && state.Calls.Get(&tx.View, parent, session.Spawn.Call) != nil {
+			if session.Unnamed() && open[session.Spawn.Call] != nil {
 				child.Unanswered = session.Spawn.Call
 			}
-			for _, call := range state.Calls.All(&tx.View, parent) {
+			for _, call := range open {
 				if call.Kind == delegation.Resume && call.Child == session.ID && !call.Opened && call.Before != state.Running {
 					child.Unanswered = call.ID
 				}

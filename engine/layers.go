@@ -78,8 +78,11 @@ func withoutRepeats(advice, others []rules.Text) (left []rules.Text) {
 	for _, item := range advice {
 		said := map[string]bool{}
 		for _, other := range others {
+			if other.ID != item.ID {
+				continue
+			}
 			for line := range strings.SplitSeq(other.Text, "\n") {
-				said[line] = said[line] || other.ID == item.ID
+				said[line] = true
 			}
 		}
 		lines := slices.DeleteFunc(strings.Split(item.Text, "\n"), func(line string) bool { return said[line] })

@@ -108,9 +108,8 @@ function govern(directory, getSession) {
       await Promise.race([events, Bun.sleep(500)])
       return know(id)
     },
-    /** @type {(id: string, hook: string, payload: object) => Promise<unknown>} */
-    async prompt(id, hook, payload) {
-      const session = await know(id)
+    /** @type {(session: {prompted?: boolean}, hook: string, payload: object) => Promise<unknown>} */
+    prompt(session, hook, payload) {
       const first = !session.prompted
       session.prompted = true
       return daemon.ask(hook, { ...payload, first })
@@ -182,9 +181,9 @@ async function setup(ctx) {
   }
 
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
-    await policy.ready(sessionID)
+    const session = await policy.ready(sessionID)
     await hideCodeModeTools(sessionID)
-    await policy.prompt(sessionID, "session.prompt", { sessionID, prompt: { text: prompt.text } })
+    await policy.prompt(session, "session.prompt", { sessionID, prompt: { text: prompt.text } })
   })
 
   for (const hook of /** @type {const} */ (["context", "compaction", "generate"])) {
@@ -276,8 +275,8 @@ async function server({ client, directory }) {
       }
     },
     async "chat.message"({ sessionID }, { message, parts }) {
-      await policy.ready(sessionID)
-      await policy.prompt(sessionID, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } })
+      const session = await policy.ready(sessionID)
+      await policy.prompt(session, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } })
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const user = messages.findLast(({ info }) => info.role === "user")?.info

@@ -65,9 +65,13 @@ func seamOf(request *wire.Request, who identity) engine.Seam {
 	return seam
 }
 
+func openingText(request *wire.Request) string {
+	return strings.Join(request.UserTexts(), "\n")
+}
+
 // summaryIn leaves out the host's own words before a summary.
 func summaryIn(request *wire.Request) string {
-	opening := strings.Join(request.UserTexts(), "\n")
+	opening := openingText(request)
 	if _, summary, found := strings.Cut(opening, "<summary>"); found {
 		return summary
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
@@ -66,7 +65,7 @@ func (p *Proxy) reportPrompt(ctx context.Context, event engine.Event, request *w
 	if known, err := p.options.Engine.Session(ctx, event.Session); known != nil || err != nil {
 		return err
 	}
-	event.Type, event.Text = engine.Prompt, strings.Join(request.UserTexts(), "\n")
+	event.Type, event.Text = engine.Prompt, openingText(request)
 	_, err := p.options.Engine.Decide(ctx, event)
 	return err
 }

@@ -21,11 +21,14 @@ type agentUnder struct {
 func (r *Replay) nearMisses(ctx context.Context) (notices []string) {
 	for _, trace := range r.traces {
 		for _, layer := range []*engine.LayerTrace{trace.Org, trace.Project} {
-			bare := lettersOf(trace.Agent)
-			if layer == nil || layer.Policy == nil || bare == "" || r.met[agentUnder{trace.Agent, layer.Policy}] {
+			if layer == nil || layer.Policy == nil || r.met[agentUnder{trace.Agent, layer.Policy}] {
 				continue
 			}
 			r.met[agentUnder{trace.Agent, layer.Policy}] = true
+			bare := lettersOf(trace.Agent)
+			if bare == "" {
+				continue
+			}
 			cast, _ := layer.Policy.Cast(ctx, nil) // without roles there is only nothing to tell
 			near := slices.DeleteFunc(cast.Roles, func(role string) bool { return lettersOf(role) != bare })
 			if len(near) > 0 && !slices.ContainsFunc(near, func(role string) bool { return engine.RoleOf(role) == engine.RoleOf(trace.Agent) }) {
