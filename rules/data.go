@@ -14,8 +14,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/util"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tmpolicy/tmpolicy/internal/suggest"
-	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
+	"github.com/tmpolicy/tmpolicy/internal/base/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/base/yamlfile"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 

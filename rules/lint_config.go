@@ -9,7 +9,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/base/suggest"
 )
 
 var findingsQuery = queryFor(ast.MustParseRef("data.tmpolicy.lib.lint.findings"))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/base/suggest"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 

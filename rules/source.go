@@ -15,8 +15,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/textfile"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/textfile"
 )
 
 // Limits on a policy folder. They also stop a wrong --policy from reading a whole disk.

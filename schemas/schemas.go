@@ -14,7 +14,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"github.com/tmpolicy/tmpolicy/internal/suggest"
+	"github.com/tmpolicy/tmpolicy/internal/base/suggest"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 )
 
 func sender(header http.Header, request *wire.Request) *host.Sender {

@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 )
 
 func sender(header http.Header, _ *wire.Request) *host.Sender {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/engine"
 )

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
 
 // Lead is the name of a lead agent that its host leaves unnamed.
 const Lead = "main"
+
+// HookDeadline is how long a hook waits. It is well under the hosts' own timeouts, after which they let the call through.
+const HookDeadline = 4 * time.Second
 
 // Dialect is how one host's hooks are answered.
 type Dialect struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 

@@ -13,11 +13,11 @@ import (
 	"mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 )
 
 // TimeoutSeconds leaves the client time to give its own answer, since a host lets a late call through.
-const TimeoutSeconds = int(client.HookDeadline/time.Second) * 3
+const TimeoutSeconds = int(dialect.HookDeadline/time.Second) * 3
 
 // Client is the command that answers hooks: a program, and any arguments that go before the host's name.
 type Client []string

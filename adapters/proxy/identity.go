@@ -8,7 +8,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/delegation"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -25,7 +25,7 @@ type identity struct {
 }
 
 func (p *Proxy) identify(r *http.Request, request *wire.Request) (who identity, err error) {
-	ctx, from := r.Context(), senderOf(r, request)
+	ctx, from := r.Context(), p.senderOf(r, request)
 	who.purpose = from.Purpose
 
 	var sessions []string

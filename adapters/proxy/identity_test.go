@@ -10,7 +10,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/copilot"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 

@@ -18,7 +18,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
@@ -33,6 +34,8 @@ const (
 // Options configure a Proxy.
 type Options struct {
 	Engine *engine.Engine
+	// Hosts are those whose requests the proxy can tell apart. Any other client names its session in our own headers.
+	Hosts []host.Adapter
 	// Upstream is the provider's URL. A request's path is added to it.
 	Upstream string
 	// Workspace and Policy are for the sessions that the proxy is first to see.

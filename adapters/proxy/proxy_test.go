@@ -19,7 +19,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 )
 
 func TestAllButTheEditsGoesUpstreamAsItCame(t *testing.T) {

@@ -6,9 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 )
 
 // sender is a host's account of a request, with what our own headers and the endpoint add to it.
@@ -21,9 +20,9 @@ type sender struct {
 	namedAgent string
 }
 
-func senderOf(r *http.Request, request *wire.Request) (from sender) {
+func (p *Proxy) senderOf(r *http.Request, request *wire.Request) (from sender) {
 	// One host may send another's headers to reach that one's provider, so a claim that names a session wins.
-	for _, adapter := range adapters.All {
+	for _, adapter := range p.options.Hosts {
 		if adapter.Sender == nil || from.Session != "" {
 			continue
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tmpolicy/tmpolicy/internal/client"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
 )
 
 func main() {

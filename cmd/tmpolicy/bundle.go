@@ -9,8 +9,8 @@ import (
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/bundles"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/org/bundles"
 )
 
 type bundleCommand struct {

@@ -4,9 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
 )
 
 func init() {

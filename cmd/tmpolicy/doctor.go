@@ -18,10 +18,10 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 )
 
 func init() {
@@ -94,7 +94,7 @@ func (d *doctor) checkClient() {
 // checkDaemon returns what the daemon has in force.
 func (d *doctor) checkDaemon() []engine.PolicyStatus {
 	var health daemon.Health
-	c, err := client.New(client.HookDeadline)
+	c, err := client.New(dialect.HookDeadline)
 	if err == nil {
 		_, err = c.DoOrStart("GET", "/healthz", nil)
 	}
@@ -123,7 +123,7 @@ func (d *doctor) checkService() {
 	}
 	var local *client.Client
 	if err == nil {
-		local, err = client.New(client.HookDeadline)
+		local, err = client.New(dialect.HookDeadline)
 	}
 	if err == nil {
 		_, err = local.Relay(remote, "/v1/hooks/opencode/doctor", []byte("{}"))

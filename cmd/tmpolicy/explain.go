@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
-	"github.com/tmpolicy/tmpolicy/internal/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
 )
 
 func init() {

@@ -12,7 +12,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
 )
 
 type installCommand struct {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/inspect"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 )
 
 func init() {

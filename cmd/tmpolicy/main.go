@@ -16,8 +16,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
 )
 
 // The groups of commands in the help.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/org"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
 	"github.com/tmpolicy/tmpolicy/rules"

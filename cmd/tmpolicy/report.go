@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
 )
 
 func init() {

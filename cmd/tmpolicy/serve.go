@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
-	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
 

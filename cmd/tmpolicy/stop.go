@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 )
 
 func init() {
@@ -31,7 +32,7 @@ func init() {
 }
 
 func stopDaemon(ctx context.Context) error {
-	c, err := client.New(client.HookDeadline)
+	c, err := client.New(dialect.HookDeadline)
 	if err != nil {
 		return err
 	}

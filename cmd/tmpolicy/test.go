@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/internal/policytest"
-	"github.com/tmpolicy/tmpolicy/internal/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/authoring/policytest"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 

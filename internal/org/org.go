@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/bundles"
-	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/org/bundles"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
 	"github.com/tmpolicy/tmpolicy/rules"
 )

@@ -22,10 +22,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/daemon"
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
 )

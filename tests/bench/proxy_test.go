@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
-	"github.com/tmpolicy/tmpolicy/adapters/proxy/wire"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
 
@@ -26,7 +26,7 @@ const proxyConfig = `{roles: {main: {permission: {tool3: deny, tool4: deny, tool
 // agentTalk is a conversation of about that size: 12 tools, then calls that each read 2 KB of Go
 // source, which is full of newlines, tabs and quotes.
 func agentTalk(b *testing.B, size int) proxytest.Talk {
-	source, err := os.ReadFile("../../adapters/proxy/wire/scan.go")
+	source, err := os.ReadFile("../../adapters/wire/scan.go")
 	require.NoError(b, err)
 	talk := proxytest.Talk{Format: wire.Messages, Description: string(source[:2048])}.Say("user", "Start.")
 	for i := range 12 {

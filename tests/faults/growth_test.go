@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 )
 
 // life is all that happens in one tree. Its child is left running, with advice uncollected.

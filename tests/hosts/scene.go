@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/client"
-	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/service/client"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
 

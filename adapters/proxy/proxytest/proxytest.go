@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/proxy"
 	"github.com/tmpolicy/tmpolicy/engine"
 )
@@ -52,7 +53,7 @@ func (r *Rig) open() {
 	var err error
 	r.Engine, err = engine.New(engine.Options{Policy: r.policy, Home: r.Home, Logger: r.logger})
 	r.must(err)
-	handler, err := proxy.New(proxy.Options{Engine: r.Engine, Upstream: r.upstream, Logger: r.logger})
+	handler, err := proxy.New(proxy.Options{Engine: r.Engine, Hosts: adapters.All, Upstream: r.upstream, Logger: r.logger})
 	r.must(err)
 	r.current.Store(handler)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tmpolicy/tmpolicy/internal/home"
-	"github.com/tmpolicy/tmpolicy/internal/textfile"
-	"github.com/tmpolicy/tmpolicy/internal/yamlfile"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/textfile"
+	"github.com/tmpolicy/tmpolicy/internal/base/yamlfile"
 )
 
 // The values of `on_failure`.

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tmpolicy/tmpolicy/internal/home"
+	"github.com/tmpolicy/tmpolicy/internal/base/home"
 )
 
 // RecordName is the file in a home where the daemon keeps the organisation's last good policy.

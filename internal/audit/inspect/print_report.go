@@ -1,0 +1,115 @@
+package inspect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+)
+
+// figure says how a counter is shown. Those with the same column are added up in the tables.
+type figure struct{ name, label, column string }
+
+var figures = []figure{
+	{engine.Decisions, "decisions", "decisions"},
+	{engine.RemovalsDecided, "removals decided", ""},
+	{engine.ToolsRemoved, "tools removed from requests", "removed"},
+	{engine.BytesRemoved, "bytes removed", ""},
+	{engine.TokensSaved, "tokens saved, estimated", "tokens"},
+	{engine.CallsDenied, "calls denied", "denied"},
+	{engine.CallsAsked, "calls held for approval", "asked"},
+	{engine.NotesAdded, "notes added", "notes"},
+	{engine.AdviceDelivered, "advice delivered", "advice"},
+	{engine.CompactionLines, "compaction lines added", ""},
+	{"lines_restored", "lines restored", "restored"},
+	{engine.ShadowRemovals, "in shadow: would remove", "shadow"},
+	{engine.ShadowCallsDenied, "in shadow: would deny", "shadow"},
+	{engine.ShadowCallsAsked, "in shadow: would ask", "shadow"},
+	{engine.ShadowTexts, "in shadow: would add text", "shadow"},
+	{engine.RuleErrors, "rule errors", "errors"},
+	{decisionlog.Dropped, "entries that the log dropped", ""},
+}
+
+// Report writes the totals, then a table each by rule, role and host. It leaves out what is all zero.
+func (p Printer) Report(report Report) {
+	totals := [][]string{{report.From.Local().Format(time.DateTime) + " to " + report.To.Local().Format(time.DateTime)}}
+	tallies := maps.Clone(report.Totals)
+	for _, f := range figures {
+		if delete(tallies, f.name); report.Totals[f.name] > 0 {
+			totals = append(totals, []string{f.label, number(report.Totals[f.name])})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(tallies)) {
+		totals = append(totals, []string{strings.ReplaceAll(name, "_", " "), number(tallies[name])})
+	}
+	p.linef("%s", p.bold(totals[0][0]))
+	p.table(totals[1:], false)
+	p.breakdown("rule", report.ByRule)
+	p.breakdown("role", report.ByRole)
+	p.breakdown("host", report.ByHost)
+}
+
+func number(value int) string {
+	if value == 0 {
+		return "-"
+	}
+	return humanize.Comma(int64(value))
+}
+
+func (p Printer) breakdown(title string, groups map[string]Figures) {
+	header, cells := []string{title}, map[string]Figures{}
+	for _, f := range figures {
+		for key, group := range groups {
+			if f.column == "" || group[f.name] == 0 {
+				continue
+			}
+			if cells[key] == nil {
+				cells[key] = Figures{}
+			}
+			if cells[key][f.column] += group[f.name]; !slices.Contains(header[1:], f.column) {
+				header = append(header, f.column)
+			}
+		}
+	}
+	rows := [][]string{header}
+	for _, key := range slices.Sorted(maps.Keys(cells)) {
+		row := []string{cmp.Or(key, unnamed)}
+		for _, column := range header[1:] {
+			row = append(row, number(cells[key][column]))
+		}
+		rows = append(rows, row)
+	}
+	if len(rows) > 1 {
+		p.linef("")
+		p.table(rows, true)
+	}
+}
+
+// table aligns the first column to the left, and the figures to the right.
+func (p Printer) table(rows [][]string, hasHeader bool) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = terminal.Safe(row[i])
+			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
+		}
+	}
+	for n, row := range rows {
+		line := runewidth.FillRight(row[0], widths[0])
+		for i, cell := range row[1:] {
+			line += "  " + runewidth.FillLeft(cell, widths[i+1])
+		}
+		if n == 0 && hasHeader {
+			line = p.bold(line)
+		}
+		p.linef("%s", line)
+	}
+}

@@ -1,0 +1,56 @@
+package inspect
+
+import (
+	"time"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+)
+
+// Figures are totals by a counter's name.
+type Figures map[string]int
+
+// Report is the engine's counters, added up from the log.
+type Report struct {
+	From   time.Time          `json:"from,omitzero"`
+	To     time.Time          `json:"to,omitzero"`
+	Totals Figures            `json:"totals"`
+	ByRule map[string]Figures `json:"by_rule"`
+	ByRole map[string]Figures `json:"by_role"`
+	ByHost map[string]Figures `json:"by_host"`
+	// Counters are as /metrics labels them.
+	Counters []engine.Counter `json:"counters"`
+}
+
+// Count adds up a log.
+func Count(log *decisionlog.Reader) (Report, error) {
+	report := Report{Totals: Figures{}, ByRule: map[string]Figures{}, ByRole: map[string]Figures{}, ByHost: map[string]Figures{}}
+	var totals engine.Totals
+	for entry, err := range log.Entries() {
+		if err != nil {
+			return report, err
+		}
+		if report.To = entry.At; report.From.IsZero() {
+			report.From = entry.At
+		}
+		totals.Add(entry.Counts)
+	}
+	report.Counters = totals.Report().Counters
+	for _, counter := range report.Counters {
+		add := func(groups map[string]Figures, key string) {
+			if groups[key] == nil {
+				groups[key] = Figures{}
+			}
+			groups[key][counter.Name] += counter.Value
+		}
+		if report.Totals[counter.Name] += counter.Value; counter.Name == decisionlog.Dropped {
+			continue
+		}
+		if counter.Rule != "" {
+			add(report.ByRule, counter.Rule)
+		}
+		add(report.ByRole, counter.Role)
+		add(report.ByHost, counter.Host)
+	}
+	return report, nil
+}

@@ -1,0 +1,56 @@
+package daemon
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+)
+
+var unsafeInName = regexp.MustCompile(`\W`)
+
+const (
+	// DecisionHeader carries the id under which the log has a decision.
+	DecisionHeader = "Tmpolicy-Decision"
+	// FlushPath is answered once the log's files hold every decision so far.
+	FlushPath = "/v1/log/flush"
+)
+
+func (d *daemon) flushLog(http.ResponseWriter, *http.Request) (any, error) {
+	if d.log != nil {
+		d.log.Flush()
+	}
+	return struct{}{}, nil
+}
+
+// metrics serves each of the engine's counters as tmpolicy_<name>_total.
+func (d *daemon) metrics() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), counters{d})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+}
+
+type counters struct{ *daemon }
+
+// Describe is empty, since rules can tally under names of their own.
+func (counters) Describe(chan<- *prometheus.Desc) {}
+
+func (c counters) Collect(metrics chan<- prometheus.Metric) {
+	all := c.engine.Report().Counters
+	if c.log != nil {
+		all = append(all, engine.Counter{Label: engine.Label{Name: decisionlog.Dropped}, Value: c.log.Dropped()})
+	}
+	for _, counter := range all {
+		name := unsafeInName.ReplaceAllString(counter.Name, "_")
+		desc := prometheus.NewDesc("tmpolicy_"+name+"_total", strings.ReplaceAll(name, "_", " "), []string{"rule", "role", "host"}, nil)
+		if metric, err := prometheus.NewConstMetric(desc, prometheus.CounterValue, float64(counter.Value), counter.Rule, counter.Role, counter.Host); err == nil {
+			metrics <- metric
+		}
+	}
+}
