@@ -44,7 +44,7 @@ func Handle(ctx context.Context, name string, call hook.Call) ([]byte, error) {
 	call.Dialect = adapter.Dialect
 	reply, err := adapter.Handle(ctx, &call)
 	if reply == nil && err == nil {
-		reply = call.Dialect.Silence(call.Name)
+		reply = call.Dialect.Encode(call.Name, dialect.Reply{})
 	}
 	return reply, err
 }

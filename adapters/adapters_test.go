@@ -24,7 +24,7 @@ func TestTheClientKnowsEveryHost(t *testing.T) {
 	const path = "dialect/table.go"
 	want := "// Code generated from adapters.All by `go generate ./adapters`. DO NOT EDIT.\n\npackage dialect\n\nvar all = []Dialect{\n"
 	for _, adapter := range adapters.All {
-		want += "\t" + strings.TrimPrefix(fmt.Sprintf("%#v", adapter.Dialect), "dialect.Dialect") + ",\n"
+		want += "\t" + strings.NewReplacer("dialect.Dialect", "", "dialect.Layout", "Layout").Replace(fmt.Sprintf("%#v", adapter.Dialect)) + ",\n"
 	}
 	table, err := format.Source([]byte(want + "}\n"))
 	if err == nil && *update {

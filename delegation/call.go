@@ -30,41 +30,20 @@ type Request struct {
 
 // Begin records a call, and opens or reopens its child. It returns the child, or nil.
 func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) (*state.Session, error) {
-	open := state.Calls.Get(&tx.View, caller, request.Call)
-	unofficial := request.Child.Unofficial
-	switch {
-	case unofficial && (request.Kind != Spawn || open != nil && !open.Unofficial):
-		return nil, nil
-	case open != nil && open.Digest == request.Digest && open.Unofficial == unofficial:
+	if open := state.Calls.Get(&tx.View, caller, request.Call).Official(); open != nil && open.Digest == request.Digest {
 		return childOf(&tx.View, open), nil
 	}
-	call := &state.Call{
-		ID: cmp.Or(request.Call, freeCallID(tx, caller, request.Digest)), Kind: request.Kind, At: now,
-		Digest: request.Digest, Background: request.Child.Background, Target: request.Target, Unofficial: unofficial,
-	}
+	call := newCall(tx, caller, request, now)
 	var child *state.Session
 	if request.Kind != Spawn {
 		child = find(&tx.View, caller, request.Target)
 	}
-	switch {
 	// Hosts start a new child when a resume names an agent type and an id that they do not know.
-	case request.Kind == Spawn, request.Kind == Resume && child == nil && request.Child.Agent != "":
-		spawn := request.Child
-		if request.Kind == Spawn {
-			spawn.Name = cmp.Or(request.Target, spawn.Name)
-		}
-		key := cmp.Or(spawn.Name, call.ID)
-		if unofficial {
-			key = call.ID // with a name of its choosing, a project could take a later child's id
-		}
-		spawn.ID, spawn.Parent = childID(tx, caller.ID, key, call.ID), caller.ID
-		spawn.Call, spawn.At = call.ID, now
-		var err error
-		if child, err = openUnnamed(tx, &spawn); err != nil {
-			return nil, err
-		}
-		call.Opened, call.Child = true, spawn.ID
-	case child != nil:
+	if request.Kind == Spawn || request.Kind == Resume && child == nil && request.Child.Agent != "" {
+		spawn := request.spawn()
+		return openChild(tx, caller, call, spawn, cmp.Or(spawn.Name, call.ID))
+	}
+	if child != nil {
 		call.Child, call.Before = child.ID, child.Status
 		if request.Kind == Resume {
 			child = Reopen(tx, child)
@@ -74,20 +53,34 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 	return child, nil
 }
 
+func newCall(tx *state.Tx, caller *state.Session, request Request, now time.Time) *state.Call {
+	return &state.Call{
+		ID: cmp.Or(request.Call, freeCallID(tx, caller, request.Digest)), Kind: request.Kind, At: now,
+		Digest: request.Digest, Background: request.Child.Background, Target: request.Target,
+	}
+}
+
+func (r Request) spawn() *state.Spawn {
+	if r.Kind == Spawn {
+		r.Child.Name = cmp.Or(r.Target, r.Child.Name)
+	}
+	return &r.Child
+}
+
+// openChild stores a call, and the child that it asks for under an id made from key.
+func openChild(tx *state.Tx, caller *state.Session, call *state.Call, spawn *state.Spawn, key string) (*state.Session, error) {
+	spawn.ID, spawn.Parent, spawn.Call, spawn.At = childID(tx, caller.ID, key, call.ID), caller.ID, call.ID, call.At
+	call.Opened, call.Child = true, spawn.ID
+	state.Calls.Put(tx, caller, call.ID, call)
+	return openUnnamed(tx, spawn)
+}
+
 func openUnnamed(tx *state.Tx, spawn *state.Spawn) (*state.Session, error) {
 	parent := tx.Session(spawn.Parent)
 	return tx.Link(&state.Session{
 		ID: spawn.ID, Agent: officialAgent(spawn), Status: state.Running, Spawn: spawn,
 		Host: parent.Host, Workspace: parent.Workspace, Created: spawn.At,
 	}, parent)
-}
-
-// officialAgent keeps a project from choosing the role that the organisation's rules see.
-func officialAgent(spawn *state.Spawn) string {
-	if spawn.Unofficial {
-		return ""
-	}
-	return spawn.Agent
 }
 
 func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
@@ -100,17 +93,13 @@ func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
 
 // OldestCall returns the id of the first open call with a digest, or "". It pairs a result
 // with its call on a host that gives no ids. Any call fits an empty digest.
-func OldestCall(view *state.View, caller *state.Session, digest string) (id string) {
-	for _, call := range openCalls(view, caller) {
-		if digest != "" && call.Digest != digest {
-			continue
-		}
-		if !call.Unofficial {
+func OldestCall(view *state.View, caller *state.Session, digest string) string {
+	for _, call := range officialFirst(openCalls(view, caller)) {
+		if digest == "" || call.Digest == digest {
 			return call.ID
 		}
-		id = cmp.Or(id, call.ID)
 	}
-	return id
+	return ""
 }
 
 func openCalls(view *state.View, caller *state.Session) []*state.Call {
@@ -138,26 +127,12 @@ type Result struct {
 	Status state.Status
 	// Others holds the statuses of further children, by id.
 	Others map[string]string
-	// Unofficial is as in state.Spawn. Such a result can end only a child that is unofficial too.
-	Unofficial bool
 }
 
 // Settle uses up a call and applies its result. It returns the child concerned, or nil.
 func Settle(tx *state.Tx, caller *state.Session, result Result, now time.Time) (*state.Session, error) {
-	call := state.Calls.Get(&tx.View, caller, result.Call)
+	call := state.Calls.Get(&tx.View, caller, result.Call).Official()
 	state.Calls.Delete(tx, caller, result.Call)
-	switch unofficialCall := call != nil && call.Unofficial; {
-	case unofficialCall && result.Unofficial:
-		child := childOf(&tx.View, call)
-		if child != nil && child.Unofficial() {
-			End(tx, child, result.Status, now)
-		}
-		return child, nil
-	case unofficialCall:
-		call = nil
-	case result.Unofficial:
-		result = Result{}
-	}
 	child, err := childAnswering(tx, caller, call, result, now)
 	if err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ func (s *scene) start(id, parent, agent string) {
 		if err != nil {
 			return nil, err
 		}
-		return Join(tx, session, parent == "", s.now)
+		return Join(tx, session, parent == "", s.now.Add(-10*time.Minute))
 	})
 }
 
@@ -167,7 +167,7 @@ func TestParentEnds(t *testing.T) {
 func TestLateStartTakesASpawnThatWasGivenUp(t *testing.T) {
 	s := newScene(t)
 	s.spawn("p", "c", background)
-	s.do(func(tx *state.Tx) { ReleaseStale(tx, tx.Session("p"), s.now.Add(StartTime)) })
+	s.do(func(tx *state.Tx) { ReleaseStale(tx, tx.Session("p"), s.now.Add(time.Minute), time.Minute) })
 	s.expect("p>sub_p_c:cancelled")
 	s.start("a", "p", "")
 	s.expect("p>a@c")
@@ -197,7 +197,7 @@ func TestWrongGuessIsPutRight(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
 			s.spawn("p", "c1", state.Spawn{Agent: "x", Brief: "one"})
-			s.spawn("p", "c2", state.Spawn{Agent: "y", Brief: "two", Facts: []state.Bequest{{Table: state.Facts, Key: "k", Value: []byte("1")}}})
+			s.spawn("p", "c2", state.Spawn{Agent: "y", Brief: "two", Facts: []state.PendingFact{{Table: state.Facts, Key: "k", Value: []byte("1")}}})
 			s.start("b", "p", "")
 			s.expect("p>b@c1?p/x?p/y p>sub_p_c2")
 			s.step(func(tx *state.Tx) (*state.Session, error) { return reveal(s, tx, tx.Session("b")) })

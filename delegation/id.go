@@ -56,7 +56,7 @@ func find(view *state.View, caller *state.Session, reference string) *state.Sess
 		return nil
 	}
 	byID := view.Session(reference)
-	if byID != nil && (byID.Unofficial() || reference != byID.ID && reference != byID.Official().Alias()) {
+	if known := byID.Official(); known == nil || known.Status == state.Deleted || reference != known.ID && reference != known.Alias() {
 		byID = nil
 	}
 	if byID != nil && byID.Parent == caller.ID {
@@ -64,7 +64,7 @@ func find(view *state.View, caller *state.Session, reference string) *state.Sess
 	}
 	children := view.Children(caller)
 	for i := len(children) - 1; i >= 0; i-- {
-		if spawn := children[i].Spawn; spawn != nil && !spawn.Unofficial && (spawn.Name == reference || spawn.Call == reference) {
+		if spawn := children[i].Spawn.Official(); spawn != nil && children[i].Status != state.Deleted && (spawn.Name == reference || spawn.Call == reference) {
 			return children[i]
 		}
 	}

@@ -8,15 +8,13 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// A child that starts this long after its spawn was given up on is taken for some other child.
-const lateStart = 10 * time.Minute
-
 // Join makes one node of a session that the host started and the spawn that asked for it. The
 // spawn is one of its parent's, or, when the host named only the tree, one of anybody's there.
 //
 // If several fit, the session takes the oldest, so that counts stay right, and they all go into
 // a pool. Until Confirm says otherwise, a session in a pool might be the child of any of them.
-func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*state.Session, error) {
+// With no running spawn that fits, it may take one that was given up on after lateSince.
+func Join(tx *state.Tx, session *state.Session, anywhere bool, lateSince time.Time) (*state.Session, error) {
 	among := tx.Children(tx.Session(session.Parent))
 	if anywhere {
 		among = tx.Descendants(tx.Root(session))
@@ -25,15 +23,13 @@ func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*
 	options := unnamedAmong(among, session.Agent, state.Running)
 	if len(options) == 0 {
 		options = slices.DeleteFunc(unnamedAmong(among, session.Agent, state.Cancelled), func(s *state.Session) bool {
-			return now.Sub(s.Ended) > lateStart
+			return s.Ended.Before(lateSince)
 		})
 	}
-	unofficial := slices.IndexFunc(among, func(s *state.Session) bool {
-		return s.Unofficial() && s.Status == state.Running && s.Spawn.Fits(session.Agent)
-	})
+	unofficial := unofficialChildFor(session, among)
 	switch {
-	case len(options) == 0 && !anywhere && unofficial >= 0:
-		return confirm(tx, session, among[unofficial]) // the host has said all that the organisation relies on
+	case len(options) == 0 && !anywhere && unofficial != nil:
+		return confirm(tx, session, unofficial) // the host has said all that the organisation relies on
 	case len(options) == 0:
 		session = session.Clone()
 		session.Stray = anywhere
@@ -54,7 +50,7 @@ func Join(tx *state.Tx, session *state.Session, anywhere bool, now time.Time) (*
 
 func unnamedAmong(sessions []*state.Session, agent string, status state.Status) (unnamed []*state.Session) {
 	for _, session := range sessions {
-		if session.Unnamed() && !session.Spawn.Unofficial && session.Status == status && session.Spawn.Fits(agent) {
+		if session.Unnamed() && session.Spawn.Official() != nil && session.Status == status && session.Spawn.Fits(agent) {
 			unnamed = append(unnamed, session)
 		}
 	}
@@ -79,8 +75,8 @@ func pool(tx *state.Tx, among, options []*state.Session) {
 
 // ConfirmCall records the host's word that a session is the child of one of its parent's open calls.
 func ConfirmCall(tx *state.Tx, session, parent *state.Session, callID string) (*state.Session, error) {
-	call := state.Calls.Get(&tx.View, parent, callID)
-	if holder := childOf(&tx.View, call); holder != nil && call.Opened && !call.Unofficial {
+	call := state.Calls.Get(&tx.View, parent, callID).Official()
+	if holder := childOf(&tx.View, call); holder != nil && call.Opened {
 		return confirm(tx, session, holder)
 	}
 	return session, nil
@@ -193,7 +189,7 @@ func attach(tx *state.Tx, session *state.Session, spawn *state.Spawn) (*state.Se
 	session = session.Clone()
 	session.Spawn, session.Stray = spawn, false
 	parent := session.Parent
-	if spawn != nil && !spawn.Unofficial {
+	if spawn.Official() != nil {
 		parent, session.Created = spawn.Parent, spawn.At
 	}
 	return tx.Link(session, tx.Session(parent))

@@ -6,9 +6,6 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// StartTime is how long a spawn holds its slot once the caller has moved on to other calls.
-const StartTime = time.Minute
-
 // Reopen marks a session as running, since hosts resume ended ones.
 func Reopen(tx *state.Tx, session *state.Session) *state.Session {
 	if session.Status == state.Running {
@@ -38,22 +35,12 @@ func End(tx *state.Tx, session *state.Session, status state.Status, now time.Tim
 	}
 }
 
-// Delete forgets a session. A child that only a project's rule knows of must not keep its place.
-func Delete(tx *state.Tx, session *state.Session) {
-	for _, child := range tx.Children(session) {
-		if child.Unofficial() {
-			tx.Delete(child)
-		}
-	}
-	tx.Delete(session)
-}
-
 // Idle drops the calls of a session that has none in flight. It cancels the children that those
 // were waiting for, and those that never started.
 func Idle(tx *state.Tx, session *state.Session, now time.Time) {
 	for _, call := range openCalls(&tx.View, session) {
 		state.Calls.Delete(tx, session, call.ID)
-		if child := childOf(&tx.View, call); call.Kind != Poll && !call.Background && child != nil && (!call.Unofficial || child.Unofficial()) && !mayBeAnothers(tx, child) {
+		if child := childOf(&tx.View, call); call.Kind != Poll && !call.Background && mayEnd(call, child) && !mayBeAnothers(tx, child) {
 			End(tx, child, state.Cancelled, now)
 		}
 	}
@@ -74,11 +61,11 @@ func mayBeAnothers(tx *state.Tx, child *state.Session) bool {
 	return false
 }
 
-// ReleaseStale frees the slots of spawns that got neither a start nor a result. A host that
+// ReleaseStale frees the slots of spawns that got neither a start nor a result within startTime. A host that
 // refuses a spawn may say nothing at all.
-func ReleaseStale(tx *state.Tx, caller *state.Session, now time.Time) {
+func ReleaseStale(tx *state.Tx, caller *state.Session, now time.Time, startTime time.Duration) {
 	for _, call := range openCalls(&tx.View, caller) {
-		if child := childOf(&tx.View, call); call.Opened && now.Sub(call.At) > StartTime && child != nil && overdue(child) {
+		if child := childOf(&tx.View, call); call.Opened && now.Sub(call.At) > startTime && child != nil && overdue(child) {
 			End(tx, child, state.Cancelled, now)
 		}
 	}

@@ -5,64 +5,73 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
 	"github.com/tmpolicy/tmpolicy/delegation"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // A session that makes no requests must not gather advice for ever. Past this, the oldest goes.
 const maxQueuedAdvice = 256
 
-// commit writes what a verdict implies.
+// commit writes what a verdict's items imply.
 type commit struct {
 	tx      *state.Tx
 	session *state.Session
 	event   *Event
 	call    string
-	verdict *rules.Verdict
+	items   effects.List
 	now     time.Time
 }
 
-func (c commit) apply(decision *Decision) error {
+// apply returns the child that the event's delegation is about, or nil.
+func (c commit) apply() (*state.Session, error) {
 	c.queueAdvice()
-	if c.verdict.Denies() {
-		return nil
+	if c.items.Has(effects.Deny) {
+		return nil, nil
 	}
-	for _, fact := range c.verdict.Forget {
-		factsOf(fact.Layer).Delete(c.tx, c.session, fact.Key)
+	pending := c.storeFacts()
+	found := c.items.Of(effects.Delegates)
+	begin, settle := delegation.Begin, delegation.Settle
+	if found != nil && found[0].Layer == effects.ProjectLayer {
+		begin, settle = delegation.BeginUnofficial, delegation.SettleUnofficial
 	}
-	var bequests []state.Bequest
-	for _, fact := range c.verdict.Remember {
-		if fact.For == "child" {
-			bequests = append(bequests, state.Bequest{Table: factsOf(fact.Layer), Key: fact.Key, Value: fact.Value})
-		} else {
-			factsOf(fact.Layer).Put(c.tx, c.session, fact.Key, &state.Fact{Value: fact.Value})
-		}
-	}
-
-	var child *state.Session
-	var err error
-	switch found := c.verdict.Delegation; {
+	switch {
 	case c.event.Type == ToolCall && found != nil:
-		child, err = delegation.Begin(c.tx, c.session, c.request(found, bequests), c.now)
+		return begin(c.tx, c.session, c.request(found[0].Delegation(), pending), c.now)
 	case c.event.Type == ToolResult:
 		result := delegation.Result{Call: c.call}
 		if found != nil {
-			result.ID, result.Status, result.Others = found.ID, state.Status(found.Status), found.Statuses
-			result.Unofficial = found.Layer == ProjectLayer
+			said := found[0].Delegation()
+			result.ID, result.Status, result.Others = said.ID, state.Status(said.Status), said.Statuses
 		}
-		child, err = delegation.Settle(c.tx, c.session, result, c.now)
+		return settle(c.tx, c.session, result, c.now)
 	}
-	if child != nil && decision.Delegation != nil {
-		decision.Delegation.Child = child.ID
-	}
-	return err
+	return nil, nil
 }
 
-func (c commit) request(found *rules.Delegation, bequests []state.Bequest) delegation.Request {
+// storeFacts returns those that are for the child, which does not exist yet.
+func (c commit) storeFacts() (pending []state.PendingFact) {
+	for _, fact := range c.items.Of(effects.Forget) {
+		factsOf(fact.Layer).Delete(c.tx, c.session, fact.Subject)
+	}
+	for _, fact := range c.items.Of(effects.Remember) {
+		table, value := factsOf(fact.Layer), jsontext.Value(gjson.Get(fact.More, "value").Raw)
+		if fact.Field("for") == "child" {
+			pending = append(pending, state.PendingFact{Table: table, Key: fact.Subject, Value: value})
+		} else {
+			table.Put(c.tx, c.session, fact.Subject, &state.Fact{Value: value})
+		}
+	}
+	return pending
+}
+
+func (c commit) request(found *Delegation, facts []state.PendingFact) delegation.Request {
 	child := state.Spawn{
 		Agent: found.AgentType, Name: found.Name, Description: fmt.Sprintf("%.200s", found.Description), Model: found.Model,
-		Background: found.Background != nil && *found.Background, Facts: bequests, Unofficial: found.Layer == ProjectLayer,
+		Background: found.Background != nil && *found.Background, Facts: facts,
 	}
 	if found.Brief != "" {
 		child.Brief = delegation.Digest(found.Brief)
@@ -72,37 +81,37 @@ func (c commit) request(found *rules.Delegation, bequests []state.Bequest) deleg
 
 // queueAdvice skips what is waiting already, so that an event sent twice advises once.
 func (c commit) queueAdvice() {
-	if len(c.verdict.Advice) == 0 {
+	if !c.items.Has(effects.Advice) {
 		return
 	}
 	var items []state.Queued
 	if queue := state.Queues.Get(&c.tx.View, c.session, ""); queue != nil {
 		items = slices.Clone(queue.Items)
 	}
-	for _, advice := range c.verdict.Advice {
-		if item := (state.Queued{Text: state.Text(advice), Call: c.call}); !slices.Contains(items, item) {
+	for _, advice := range c.items.Of(effects.Advice) {
+		if item := (state.Queued{Text: advice.Text(), Call: c.call}); !slices.Contains(items, item) {
 			items = append(items, item)
 		}
 	}
 	// The organisation's goes first, and is the last to be dropped.
-	org := slices.DeleteFunc(slices.Clone(items), func(item state.Queued) bool { return item.Layer != OrgLayer })
-	rest := slices.DeleteFunc(items, func(item state.Queued) bool { return item.Layer == OrgLayer })
+	org := slices.DeleteFunc(slices.Clone(items), func(item state.Queued) bool { return item.Layer != effects.OrgLayer })
+	rest := slices.DeleteFunc(items, func(item state.Queued) bool { return item.Layer == effects.OrgLayer })
 	newest := func(items []state.Queued) []state.Queued { return items[max(0, len(items)-maxQueuedAdvice):] }
 	state.Queues.Put(c.tx, c.session, "", &state.Queue{Items: slices.Concat(newest(org), newest(rest))})
 }
 
 // takeAdvice removes and returns the queued advice that wanted accepts.
-func takeAdvice(tx *state.Tx, session *state.Session, wanted func(rules.Text) bool) (taken []rules.Text) {
+func takeAdvice(tx *state.Tx, session *state.Session, wanted func(effects.Item) bool) (taken effects.List) {
 	queue := state.Queues.Get(&tx.View, session, "")
 	if queue == nil {
 		return nil
 	}
 	var left []state.Queued
-	for _, item := range queue.Items {
-		if wanted(rules.Text(item.Text)) {
-			taken = append(taken, rules.Text(item.Text))
+	for _, queued := range queue.Items {
+		if item := queued.Item(effects.Advice); wanted(item) {
+			taken = append(taken, item)
 		} else {
-			left = append(left, item)
+			left = append(left, queued)
 		}
 	}
 	if left == nil {
@@ -113,4 +122,4 @@ func takeAdvice(tx *state.Tx, session *state.Session, wanted func(rules.Text) bo
 	return taken
 }
 
-func anyText(rules.Text) bool { return true }
+func anyItem(effects.Item) bool { return true }

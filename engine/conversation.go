@@ -6,19 +6,24 @@ import (
 	"strings"
 
 	"github.com/tmpolicy/tmpolicy/delegation"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // conversation is a shallow copy of a stored one, so its methods copy a slice or map before they change it.
 type conversation struct{ state.Conversation }
 
-// conversationOf starts afresh after a change of agent. An agent named late is no change.
-func conversationOf(tx *state.Tx, session *state.Session) *conversation {
-	talk := &conversation{}
-	if stored := state.Conversations.Get(&tx.View, session, ""); stored != nil {
+func storedConversation(view *state.View, session *state.Session) (talk conversation) {
+	if stored := state.Conversations.Get(view, session, ""); stored != nil {
 		talk.Conversation = *stored
 	}
+	return talk
+}
+
+// conversationOf starts afresh after a change of agent. An agent named late is no change.
+func conversationOf(tx *state.Tx, session *state.Session) *conversation {
+	talk := new(storedConversation(&tx.View, session))
 	if talk.Agent != "" && !strings.EqualFold(strings.TrimSpace(talk.Agent), strings.TrimSpace(session.Agent)) {
 		talk.startAfresh()
 	}
@@ -31,9 +36,9 @@ func (c *conversation) startAfresh() {
 }
 
 // forgetLost makes a late note due again once the message that carried it has left the history.
-func (c *conversation) forgetLost(notes []rules.Text, anchors []string) {
+func (c *conversation) forgetLost(notes effects.List, anchors []string) {
 	for _, note := range notes {
-		isLost := func(p state.Placed) bool { return p.Text == note.Text && !slices.Contains(anchors, p.Anchor) }
+		isLost := func(p edits.Advice) bool { return p.Text == note.Detail && !slices.Contains(anchors, p.Anchor) }
 		if slices.ContainsFunc(c.Placed, isLost) {
 			c.Placed = slices.DeleteFunc(slices.Clone(c.Placed), isLost)
 			c.Told = slices.DeleteFunc(slices.Clone(c.Told), func(digest string) bool { return digest == noteDigest(note) })
@@ -41,19 +46,19 @@ func (c *conversation) forgetLost(notes []rules.Text, anchors []string) {
 	}
 }
 
-// isAnothers reports whether a proxy is looking at a request that a plugin has edited already.
-func (c *conversation) isAnothers(seam Seam) bool {
-	return seam.Proxied && c.Edited && !c.Proxied
+// isEditedByPlugin reports whether a proxy is looking at a request that a plugin has edited already.
+func (c *conversation) isEditedByPlugin(info RequestInfo) bool {
+	return info.Proxied && c.Edited && !c.Proxied
 }
 
 // fixTools returns the offered tools that are to go. A tool denied after it was offered stays,
 // and its calls are refused, unless nothing can refuse them.
-func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungated bool) (remove []rules.Removal) {
-	added := map[string]state.Removal{}
+func (c *conversation) fixTools(offered []string, denied []Removal, ungated bool) (remove []Removal) {
+	added := map[string]Removal{}
 	for _, removal := range denied {
 		_, gone := c.Removed[removal.Tool]
 		if _, kept := slices.BinarySearch(c.Kept, removal.Tool); !gone && (!kept || ungated) {
-			added[removal.Tool] = state.Removal{Rule: removal.Rule, Reason: removal.Reason, Layer: removal.Layer}
+			added[removal.Tool] = Removal{Rule: removal.Rule, Reason: removal.Reason, Layer: removal.Layer}
 		}
 	}
 	if len(added) > 0 {
@@ -63,7 +68,7 @@ func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungate
 	var fresh []string
 	for _, tool := range offered {
 		if why, gone := c.Removed[tool]; gone {
-			remove = append(remove, rules.Removal{Tool: tool, Rule: why.Rule, Reason: why.Reason, Layer: why.Layer})
+			remove = append(remove, Removal{Tool: tool, Rule: why.Rule, Reason: why.Reason, Layer: why.Layer})
 		} else if _, kept := slices.BinarySearch(c.Kept, tool); !kept {
 			fresh = append(fresh, tool)
 		}
@@ -75,25 +80,18 @@ func (c *conversation) fixTools(offered []string, denied []rules.Removal, ungate
 }
 
 // fixNotes returns the notes of the system prompt: those of the first request, less any that a hook had delivered.
-func (c *conversation) fixNotes(notes []rules.Text) (fixed []rules.Text) {
+func (c *conversation) fixNotes(notes effects.List) []Text {
 	if !c.Edited {
 		c.Edited = true
-		for _, note := range notes {
-			if !slices.Contains(c.Told, noteDigest(note)) {
-				c.Notes = append(c.Notes, state.Text(note))
-			}
-		}
+		c.Notes = DecisionOf(notes.Where(func(note effects.Item) bool { return !slices.Contains(c.Told, noteDigest(note)) })).Notes
 	}
-	for _, note := range c.Notes {
-		fixed = append(fixed, rules.Text(note))
-	}
-	return fixed
+	return slices.Clone(c.Notes)
 }
 
 // untold hands out, as far as they fit, the notes that the model has not had.
-func (c *conversation) untold(notes []rules.Text, fits func(rules.Text) bool) (due []rules.Text) {
+func (c *conversation) untold(notes effects.List, fits func(effects.Item) bool) (due effects.List) {
 	for _, note := range notes {
-		if slices.ContainsFunc(c.Notes, func(sent state.Text) bool { return sent.ID == note.ID && sent.Text == note.Text }) {
+		if slices.ContainsFunc(c.Notes, func(sent Text) bool { return sent.ID == note.Subject && sent.Text == note.Detail }) {
 			continue
 		}
 		if digest := noteDigest(note); !slices.Contains(c.Told, digest) && fits(note) {
@@ -104,21 +102,22 @@ func (c *conversation) untold(notes []rules.Text, fits func(rules.Text) bool) (d
 	return due
 }
 
-func (c *conversation) place(edits *Edits, fresh []rules.Text, seam Seam) {
+// place adds new advice to the plan, after all that was placed before.
+func (c *conversation) place(plan *Plan, fresh []Text, info RequestInfo) {
 	placed := slices.Clip(c.Placed)
 	for _, advice := range fresh {
 		if advice.Placement == "system" {
-			edits.Notes = append(edits.Notes, advice)
+			plan.Decision.Notes = append(plan.Decision.Notes, advice)
 		} else {
-			placed = append(placed, state.Placed{Anchor: seam.Tail, Text: advice.Text})
+			placed = append(placed, edits.Advice{Anchor: info.Tail, Text: advice.Text})
 		}
 	}
-	if !seam.Remote {
+	if !info.Remote {
 		c.Placed = placed
 	}
-	edits.Advice, edits.Fresh = slices.Clone(placed), fresh
+	plan.Advice, plan.Decision.Advice = slices.Clone(placed), fresh
 }
 
-func noteDigest(note rules.Text) string {
-	return delegation.Digest(note.Rule + "\x00" + note.ID + "\x00" + note.Text)[:16]
+func noteDigest(note effects.Item) string {
+	return delegation.Digest(note.Rule + "\x00" + note.Subject + "\x00" + note.Detail)[:16]
 }

@@ -4,106 +4,135 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// Decision is the engine's answer to an event. "No opinion" is the zero value.
-type Decision struct {
-	// ID names the decision in the log, when there is one.
-	ID string `json:"-"`
-
-	Remove []rules.Removal `json:"remove,omitempty"`
-	Notes  []rules.Text    `json:"notes,omitempty"`
-	Keep   []rules.Text    `json:"keep,omitempty"`
-	// Advice is handed out once, with the session's next request.
-	Advice     []rules.Text      `json:"advice,omitempty"`
-	Gate       *rules.Gate       `json:"gate,omitzero"`
-	Delegation *rules.Delegation `json:"delegation,omitzero"`
-	Errors     []rules.Error     `json:"errors,omitempty"`
-}
-
 // Decide records an event and returns what the policy says of it now. Whatever that changes
-// is in the journal before it returns. An adapter that edits requests calls Plan instead.
+// is in the journal before it returns. To keep a conversation's prefix stable, call Plan for its requests.
 func (e *Engine) Decide(ctx context.Context, event Event) (Decision, error) {
-	return e.decide(ctx, &event, func(tx *state.Tx, session *state.Session, decision *Decision) {
-		if event.Type == Request {
-			decision.Advice = takeAdvice(tx, session, anyText)
+	p := pass{event: &event, finish: func(tx *state.Tx, session *state.Session, items effects.List) effects.List {
+		if event.Type != Request {
+			return items
 		}
-	})
+		return items.Replace(effects.Advice, takeAdvice(tx, session, anyItem))
+	}}
+	err := e.decide(ctx, &p)
+	decision := DecisionOf(p.items)
+	decision.ID = p.id
+	return decision, err
 }
 
-// A finisher adds its own changes to the transaction that commits a decision.
-type finisher func(tx *state.Tx, session *state.Session, decision *Decision)
+// pass takes one event through the engine: it is recorded, evaluated and committed, and then counted.
+type pass struct {
+	event *Event
+	// withNotes adds to the decision the notes that a request would get now. No request is counted or committed for that.
+	withNotes bool
+	// finish adds its own changes to the transaction that commits the decision, and returns the decision's items.
+	finish func(tx *state.Tx, session *state.Session, items effects.List) effects.List
+
+	// items and id are the result.
+	items effects.List
+	id    string
+}
 
 var errStale = errors.New("the graph changed during the evaluation")
 
-func (e *Engine) decide(ctx context.Context, event *Event, finish finisher) (Decision, error) {
-	subject, err := e.admit(event)
+func (e *Engine) decide(ctx context.Context, p *pass) error {
+	queries, err := e.queriesFor(p)
 	if err != nil {
-		return Decision{}, err
+		return err
 	}
-	ctx = e.Begin(ctx)
+	ctx = e.store.Begin(ctx)
 	now := e.now()
-	var found setting
+	var found placement
 	err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
-		found, err = observation{e, tx, event, now}.record()
+		found, err = observation{e, tx, p.event, now}.record()
 		return err
 	})
 	for err == nil {
-		var current *evaluation
-		if current, err = e.evaluate(ctx, subject, found); err != nil {
+		if err = e.evaluateAll(ctx, queries, found); err != nil {
 			break
 		}
-		var decision Decision
-		around := e.around(ctx, current)
-		err = e.store.Update(ctx, func(tx *state.Tx) (err error) {
-			holds := current.guard(tx)
-			decision = decisionFrom(current)
-			if session := liveSession(tx, found.session); session != nil && event.Type != SessionDeleted {
-				// A parallel event may have moved the session, or opened or answered the same call.
-				if found = settingOf(&tx.View, session, event); found != current.setting {
-					return errStale
-				}
-				if err = (commit{tx, session, event, found.call, current.verdict, now}).apply(&decision); err == nil {
-					finish(tx, tx.Session(session.ID), &decision)
-				}
-			}
-			// A fresh verdict that writes nothing was true a moment ago, which is as good as now.
-			if !holds && (current == subject.earlier || tx.Writes()) {
-				return errStale
-			}
-			return err
-		})
-		if err == nil {
-			e.countAndTrace(event, current, around, &decision, now)
-			return decision, nil
+		nearby := e.readNearby(ctx, queries[0].current)
+		if err = e.store.Update(ctx, func(tx *state.Tx) error { return p.commit(tx, queries, &found, now) }); err == nil {
+			e.countAndTrace(p, queries[0].current, nearby, now)
+			return nil
 		}
 		if errors.Is(err, errStale) {
-			subject.earlier, err = nil, ctx.Err()
+			for _, q := range queries {
+				q.cached = nil
+			}
+			err = ctx.Err()
 		}
 	}
-	if errors.Is(err, state.ErrBadLink) {
-		err = fmt.Errorf("%w: %w", ErrBadEvent, err)
+	if p.items = nil; errors.Is(err, state.ErrBadLink) {
+		return fmt.Errorf("%w: %w", ErrBadEvent, err)
 	}
-	return Decision{}, err
+	return err
 }
 
-// decisionFrom copies, since the verdict may be cached and the caller may change the decision.
-func decisionFrom(current *evaluation) Decision {
-	verdict := current.verdict
-	decision := Decision{
-		Remove: slices.Clone(verdict.Remove), Notes: slices.Clone(verdict.Notes), Keep: slices.Clone(verdict.Keep),
-		Errors: slices.Clone(verdict.Errors),
+// queriesFor returns the event's own query, and then any for its notes.
+func (e *Engine) queriesFor(p *pass) ([]*query, error) {
+	own, err := e.newQuery(p.event)
+	if err != nil || !p.withNotes || p.event.Type == Request {
+		return []*query{own}, err
 	}
-	if verdict.Gate != nil {
-		decision.Gate = new(*verdict.Gate)
+	ev := p.event
+	notes, err := e.newQuery(&Event{
+		Type: Request, Session: ev.Session, Agent: ev.Agent, Parent: ev.Parent, Root: ev.Root, Host: ev.Host, Workspace: ev.Workspace, Policy: ev.Policy,
+	})
+	return []*query{own, notes}, err
+}
+
+func (e *Engine) evaluateAll(ctx context.Context, queries []*query, found placement) (err error) {
+	for _, q := range queries {
+		if q.current, err = e.evaluate(ctx, q, found); err != nil {
+			return err
+		}
+		found.call, found.repeated = "", false // only the first is about a call
 	}
-	if verdict.Delegation != nil {
-		decision.Delegation = new(*verdict.Delegation)
-		decision.Delegation.Brief = ""
+	return nil
+}
+
+// commit writes what the verdict implies. It returns errStale if the verdict has to be worked out again.
+func (p *pass) commit(tx *state.Tx, queries []*query, found *placement, now time.Time) (err error) {
+	holds, isStale := true, false
+	for _, q := range queries {
+		if !q.current.guard(tx) {
+			holds, isStale = false, isStale || q.current == q.cached
+		}
 	}
-	return decision
+	current := queries[0].current
+	if p.items = current.visible; len(queries) > 1 {
+		p.items = p.items.Replace(effects.Notes, queries[1].current.visible.Of(effects.Notes))
+	}
+	if session := tx.Live(found.session); session != nil && p.event.Type != SessionDeleted {
+		// A parallel event may have moved the session, or opened or answered the same call.
+		if *found = placementOf(&tx.View, session, p.event); *found != current.placement {
+			return errStale
+		}
+		var child *state.Session
+		if child, err = (commit{tx, session, p.event, found.call, current.verdict.Items, now}).apply(); err == nil {
+			p.items = p.finish(tx, tx.Session(session.ID), withChild(p.items, child))
+		}
+	}
+	// A fresh verdict that writes nothing was true a moment ago, which is as good as now.
+	if isStale || !holds && tx.Writes() {
+		return errStale
+	}
+	return err
+}
+
+func withChild(items effects.List, child *state.Session) effects.List {
+	if child == nil {
+		return items
+	}
+	return items.Map(func(item *effects.Item) {
+		if item.Effect == effects.Delegates {
+			*item = item.With("child", child.ID)
+		}
+	})
 }

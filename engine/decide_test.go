@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 const noPushAfterWeb = `import data.tmpolicy.lib.tools
@@ -59,7 +60,7 @@ func TestDeniedCallCommitsNothing(t *testing.T) {
 	r := newRig(t, files{"no.rego": `deny contains {"reason": "no"} if input.call
 remember contains {"key": "k", "value": "v"} if input.call
 notes contains {"id": "k", "text": data.graph.facts.s.k}`}, false)
-	assert.Equal(t, rules.Gate{Effect: "deny", Rule: "no", Reason: "no"}, *r.send(spawn("s", "c")).Gate)
+	assert.Equal(t, Gate{Effect: "deny", Rule: "no", Reason: "no"}, *r.send(spawn("s", "c")).Gate)
 	r.expect(request("s"), `{}`)
 	assert.Equal(t, "s:running", r.graph())
 }
@@ -91,13 +92,13 @@ item := "never" if {
 			if len(got.Errors) != 1 || !strings.Contains(got.Errors[0].Message, cause) {
 				t.Fatalf("%s, %s: %s", set, tool, jsonOf(got))
 			}
-			want := Decision{Errors: []rules.Error{{Rule: "bad", Message: got.Errors[0].Message, Grave: set == "ask"}}}
-			if want.Gate = (&rules.Gate{Effect: "ask", Rule: "good", Reason: "sure?"}); set == "ask" {
-				want.Gate = &rules.Gate{Effect: "deny", Rule: "bad", Reason: "rule bad failed: " + got.Errors[0].Message}
+			want := Decision{Errors: []Error{{Rule: "bad", Message: got.Errors[0].Message, Grave: set == "ask"}}}
+			if want.Gate = (&Gate{Effect: "ask", Rule: "good", Reason: "sure?"}); set == "ask" {
+				want.Gate = &Gate{Effect: "deny", Rule: "bad", Reason: "rule bad failed: " + got.Errors[0].Message}
 			}
 			assert.Equal(t, jsonOf(want), jsonOf(got))
 		}
-		assert.Equal(t, 3, r.Report().Total(RuleErrors))
+		assert.Equal(t, 3, r.Report().Total(counters.RuleErrors))
 	}
 }
 
@@ -123,8 +124,8 @@ func TestNondeterministicVerdictsAreNotCached(t *testing.T) {
 	r := newRig(t, files{"dice.rego": `notes contains {"id": "n", "text": uuid.rfc4122("k")} if input.session == "uuid"
 notes contains {"id": "n", "text": "t"} if { input.session == "clock"; time.now_ns() > 0 }`}, false)
 	for session, want := range map[string]int{"uuid": 3, "clock": 3, "steady": 1} {
-		verdicts := map[*rules.Verdict]bool{}
-		r.options.OnDecision = func(trace *Trace) { verdicts[trace.Project.Verdict] = true }
+		verdicts := map[*effects.Verdict]bool{}
+		r.options.OnDecision = func(trace *Trace) { verdicts[trace.Project().Verdict] = true }
 		for range 3 {
 			r.send(request(session))
 		}
@@ -171,7 +172,7 @@ func TestBadEventsChangeNothing(t *testing.T) {
 func TestRulesReceiveUnknownFieldsButNoForgedViews(t *testing.T) {
 	r := newRig(t, nil, false)
 	r.options.OnDecision = func(trace *Trace) {
-		assert.Equal(t, `{"error": true, "later": 9007199254740993, "session": "s", "tool": "x", "type": "tool.call"}`, trace.Input.String())
+		assert.Equal(t, `{"error": true, "later": 9007199254740993, "session": "s", "tool": "x", "type": "tool.call"}`, trace.Project().Input.String())
 	}
 	event, err := ParseEvent([]byte(`{"type":"tool.call","session":"s","tool":"x","error":"bad","later":9007199254740993,"repeated":true,"commands":["a"]}`))
 	require.NoError(t, err)
@@ -206,8 +207,8 @@ func TestBrokenEditKeepsTheLastGoodPolicy(t *testing.T) {
 	cause := r.edit(files{"web.rego": "\ndeny contains nothing"}).Error
 	assert.Equal(t, place+"var nothing is unsafe", cause)
 	want := Decision{
-		Gate:   &rules.Gate{Effect: "deny", Rule: "web", Reason: "read the web"},
-		Errors: []rules.Error{{Rule: "policy", Message: "the policy does not load, so the last good one is in force: " + cause}},
+		Gate:   &Gate{Effect: "deny", Rule: "web", Reason: "read the web"},
+		Errors: []Error{{Rule: "policy", Message: "the policy does not load, so the last good one is in force: " + cause}},
 	}
 	r.expect(push("s"), jsonOf(want))
 	r.restart()
@@ -216,8 +217,8 @@ func TestBrokenEditKeepsTheLastGoodPolicy(t *testing.T) {
 	r.opts.Home = ""
 	r.restart()
 	r.expect(call("s", "", "read", `{}`), jsonOf(Decision{
-		Gate:   &rules.Gate{Effect: "deny", Rule: "policy", Reason: noPolicy + cause},
-		Errors: []rules.Error{{Rule: "policy", Message: noPolicy + cause, Grave: true}},
+		Gate:   &Gate{Effect: "deny", Rule: "policy", Reason: noPolicy + cause},
+		Errors: []Error{{Rule: "policy", Message: noPolicy + cause, Grave: true}},
 	}))
 	r.edit(files{"web.rego": ""})
 	r.expect(call("s", "", "read", `{}`), `{}`)

@@ -2,6 +2,10 @@
 //
 // For each event the engine updates the session graph, asks the policy for its verdict on a
 // snapshot, and commits what the verdict implies, provided that all it read still holds.
+//
+// This is the one stable package. An agent calls Decide for each event, and Plan in its place for
+// each model request; the examples show both. Graph, DecisionOf, Trace and the second group of
+// Options serve tmpolicy's own commands and adapters, and may change.
 package engine
 
 import (
@@ -17,6 +21,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/sqlite"
@@ -32,20 +37,21 @@ const (
 type Options struct {
 	// Policy is the folder for trees whose first event names none.
 	Policy string
-	// Org is the organisation's policy, which applies besides every tree's own. It may be nil.
-	Org rules.Provider
 	// Home is where the journal and the last good policies are kept. Without it, nothing is stored.
 	Home string
-	// Journal replaces the one in Home. Engines on a shared journal are replicas of each other. Close closes it.
-	Journal state.Journal
 	// Logger hears of policies that load or fail to. It is never given prompts or arguments.
 	Logger *slog.Logger
+	// Now replaces time.Now.
+	Now func() time.Time
+
+	// Org is the organisation's policy, which applies besides every tree's own. It may be nil.
+	Org rules.Provider
+	// Journal replaces the one in Home. Engines on a shared journal are replicas of each other. Close closes it.
+	Journal state.Journal
 	// OnDecision is called after each decision, on the caller's goroutine.
 	OnDecision func(*Trace)
 	// OnCount is called in the same way with what each call of Count added to the counters.
-	OnCount func(time.Time, []Counter)
-	// Now replaces time.Now.
-	Now func() time.Time
+	OnCount func(time.Time, []counters.Counter)
 }
 
 // Engine decides events. It is safe for concurrent use.
@@ -55,7 +61,7 @@ type Engine struct {
 	folders  *lru.Cache[string, func() *rules.Folder]
 	verdicts *otter.Cache[string, *evaluation]
 	shapes   *otter.Cache[string, *ast.Term]
-	counters Totals
+	totals   counters.Totals
 }
 
 // New returns an engine. A policy that does not load is no error here: see PolicyStatus.
@@ -81,7 +87,6 @@ func New(options Options) (*Engine, error) {
 			return nil, err
 		}
 	}
-	options.Journal = journal
 	e := &Engine{options: options, store: state.New(journal)}
 	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
 	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
@@ -100,18 +105,9 @@ func (e *Engine) Close() error {
 	return e.store.Close()
 }
 
-// JournalTrouble says what is wrong with the journal in Home, if anything: a write that failed, or a damaged file that was set aside.
-func (e *Engine) JournalTrouble() []string {
-	if embedded, ok := e.options.Journal.(*sqlite.Journal); ok {
-		return embedded.Trouble()
-	}
-	return nil
-}
-
-// Begin returns a context for calls that answer one request. On a shared journal they see all that
-// was acknowledged before Begin, and share the round trips that make sure of it.
-func (e *Engine) Begin(ctx context.Context) context.Context {
-	return e.store.Begin(ctx)
+// Graph returns the store of the session graph, for lookups that only adapters need.
+func (e *Engine) Graph() *state.Store {
+	return e.store
 }
 
 // Expire forgets the trees that have been idle for longer than their policy keeps them, and returns how many.

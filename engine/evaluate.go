@@ -7,6 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
@@ -14,130 +15,147 @@ import (
 // Only events that recur are worth keeping, and only small ones.
 const maxCachedEventBytes = 32 << 10
 
-// subject is an event that has passed the schema.
-type subject struct {
+// query is a valid event that the rules are to be asked about.
+type query struct {
 	event *Event
 	key   string
-	// structured is nil while earlier vouches for the event.
-	structured ast.Object
-	earlier    *evaluation
+	// parsed is nil on a cache hit, since that event was already validated.
+	parsed ast.Object
+	// cached is an earlier evaluation of the same event, or nil. current is the one in use.
+	cached, current *evaluation
 }
 
 // evaluation is a verdict, with all that it depends on.
 type evaluation struct {
-	setting setting
-	input   ast.Object
-	// org is nil when there is no such policy.
-	org, project *ruling
-	verdict      *rules.Verdict
+	placement placement
+	// layers has the organisation's, if there is one, and then the project's.
+	layers  []*layer
+	verdict *effects.Verdict
+	// visible is the part of the verdict that goes into the decision.
+	visible effects.List
 }
 
-// ruling is one layer's part in an evaluation.
-type ruling struct {
+// layer is one policy's part in an evaluation.
+type layer struct {
+	name    string
 	status  *rules.Status
+	input   ast.Object
 	reads   *state.ReadSet
-	verdict *rules.Verdict
-	around  atomic.Pointer[state.ReadSet]
-}
-
-func (r *ruling) statusOrNil() *rules.Status {
-	if r == nil {
-		return nil
-	}
-	return r.status
+	verdict *effects.Verdict
+	nearby  atomic.Pointer[state.ReadSet]
 }
 
 func (ev *evaluation) guard(tx *state.Tx) bool {
-	holds := ev.project.reads.Guard(tx)
-	return (ev.org == nil || ev.org.reads.Guard(tx)) && holds
+	holds := true
+	for _, l := range ev.layers {
+		holds = l.reads.Guard(tx) && holds
+	}
+	return holds
 }
 
-func (e *Engine) admit(event *Event) (_ *subject, err error) {
-	event.mendNames()
-	s := &subject{event: event, key: event.cacheKey()}
-	if s.key != "" {
-		s.earlier, _ = e.verdicts.GetIfPresent(s.key)
+// isUnder reports whether the evaluation was made under the policies that are now in force.
+func (ev *evaluation) isUnder(org, project *rules.Status) bool {
+	if org == nil {
+		return len(ev.layers) == 1 && ev.layers[0].status == project
 	}
-	if s.earlier == nil {
-		s.structured, err = e.check(event)
+	return len(ev.layers) == 2 && ev.layers[0].status == org && ev.layers[1].status == project
+}
+
+func (e *Engine) newQuery(event *Event) (_ *query, err error) {
+	event.normalize()
+	q := &query{event: event, key: event.cacheKey()}
+	if q.key != "" {
+		q.cached, _ = e.verdicts.GetIfPresent(q.key)
 	}
-	return s, err
+	if q.cached == nil {
+		q.parsed, err = e.validate(event)
+	}
+	return q, err
 }
 
 // evaluate returns the verdict on an event. A cached one still has to pass the commit's guard.
-func (e *Engine) evaluate(ctx context.Context, s *subject, found setting) (_ *evaluation, err error) {
+func (e *Engine) evaluate(ctx context.Context, q *query, found placement) (_ *evaluation, err error) {
 	org, project := e.orgStatus(), e.folder(found.scope.Policy).Status()
-	if old := s.earlier; old != nil && old.project.status == project && old.org.statusOrNil() == org && old.setting == found {
-		return old, nil
+	if q.cached != nil && q.cached.isUnder(org, project) && q.cached.placement == found {
+		return q.cached, nil
 	}
-	if s.structured == nil {
-		if s.structured, err = e.check(s.event); err != nil {
+	if q.parsed == nil {
+		if q.parsed, err = e.validate(q.event); err != nil {
 			return nil, err
 		}
 	}
-	input := inputOf(*s.event, s.structured, found)
-	current := &evaluation{setting: found, input: input}
-	eval := (*rules.Policy).Eval
+	current := &evaluation{placement: found, layers: []*layer{{name: effects.ProjectLayer, status: project}}}
 	if org != nil {
-		eval = (*rules.Policy).EvalUntrusted
+		current.layers = slices.Insert(current.layers, 0, &layer{name: effects.OrgLayer, status: org})
 	}
-	if current.project, err = e.consult(ctx, eval, project, input, found.scope); err != nil {
-		return nil, err
-	}
-	current.verdict = current.project.withLoadError(s.event)
-	if org != nil {
-		scope := found.scope
-		scope.Facts = state.OrgFacts
-		if current.org, err = e.consult(ctx, (*rules.Policy).Eval, org, input, scope); err != nil {
+	input := inputOf(*q.event, q.parsed, found)
+	for _, l := range current.layers {
+		l.input = input
+		if err := e.consult(ctx, l, found.scope, org != nil && l.name == effects.ProjectLayer); err != nil {
 			return nil, err
 		}
-		current.verdict = Combine(current.org.withLoadError(s.event), current.verdict)
 	}
-	if s.key != "" && !current.verdict.Volatile {
-		e.verdicts.Set(s.key, current)
+	if current.verdict = current.layers[0].withLoadError(q.event); org != nil {
+		current.verdict = effects.Combine(current.verdict, current.layers[1].withLoadError(q.event))
+	}
+	// Advice reaches a decision only through the session's queue.
+	current.visible = current.verdict.Items.Where(func(item effects.Item) bool { return !item.Row().Private && item.Effect != effects.Advice })
+	for i, item := range current.visible {
+		current.visible[i] = item.With("brief", "") // that is for other rules to read
+	}
+	if q.key != "" && !current.verdict.Volatile {
+		e.verdicts.Set(q.key, current)
 	}
 	return current, nil
 }
 
-type evaluator func(*rules.Policy, context.Context, ast.Object, rules.Graph) (*rules.Verdict, error)
-
-func (e *Engine) consult(ctx context.Context, eval evaluator, status *rules.Status, input ast.Object, scope state.Scope) (_ *ruling, err error) {
-	r := &ruling{status: status, verdict: &rules.Verdict{}}
-	for r.reads == nil {
+// consult fills in a layer's verdict, and what it read.
+func (e *Engine) consult(ctx context.Context, l *layer, scope state.Scope, isUntrusted bool) (err error) {
+	eval := (*rules.Policy).Eval
+	if isUntrusted {
+		eval = (*rules.Policy).EvalUntrusted
+	}
+	scope.Facts, l.verdict = factsOf(l.name), &effects.Verdict{}
+	for l.reads == nil && err == nil {
 		graph := e.store.Reader(scope)
-		if status.Policy != nil {
-			if r.verdict, err = eval(status.Policy, ctx, input, graph); err != nil {
-				return nil, err
+		if l.status.Policy != nil {
+			if l.verdict, err = eval(l.status.Policy, ctx, l.input, graph); err != nil {
+				return err
 			}
 		}
-		if r.reads, err = graph.Finish(ctx); err != nil {
-			return nil, err
-		}
+		l.reads, err = graph.Finish(ctx)
 	}
-	return r, nil
+	return err
+}
+
+func factsOf(layer string) state.Table[state.Fact] {
+	if layer == effects.OrgLayer {
+		return state.OrgFacts
+	}
+	return state.Facts
 }
 
 const noPolicy = "no policy is in force until this is fixed: "
 
 // withLoadError returns the verdict, along with any word that the policy does not load.
-func (r *ruling) withLoadError(event *Event) *rules.Verdict {
+func (l *layer) withLoadError(event *Event) *effects.Verdict {
 	switch {
-	case r.status.Err == nil:
-		return r.verdict
-	case r.status.Policy == nil:
-		return rules.Unavailable(string(event.Type), noPolicy+r.status.Err.Error())
+	case l.status.Err == nil:
+		return l.verdict
+	case l.status.Policy == nil:
+		return effects.Unavailable(string(event.Type), noPolicy+l.status.Err.Error())
 	}
-	verdict := *r.verdict
-	message := "the policy does not load, so the last good one is in force: " + r.status.Err.Error()
-	verdict.Errors = append(slices.Clip(verdict.Errors), rules.Error{Rule: rules.PolicyRule, Message: message})
+	verdict := *l.verdict
+	message := "the policy does not load, so the last good one is in force: " + l.status.Err.Error()
+	verdict.Items = append(slices.Clip(verdict.Items), effects.Item{Effect: effects.Failed, Rule: effects.PolicyRule, Detail: message})
 	return &verdict
 }
 
 // bytes estimates what keeping an evaluation costs. Its verdict is mostly shared with others.
 func (ev *evaluation) bytes(key string) uint32 {
-	reads := len(ev.project.reads.Reads)
-	if ev.org != nil {
-		reads += len(ev.org.reads.Reads)
+	bytes := 6<<10 + 2*len(key) + 128*len(ev.visible) // the first part allows for the input, and for the log's reads near the session
+	for _, l := range ev.layers {
+		bytes += 1024 * len(l.reads.Reads)
 	}
-	return uint32(6<<10 + 2*len(key) + 1024*reads) // the first part allows for the input, and for the log's reads around the session
+	return uint32(bytes)
 }

@@ -40,6 +40,7 @@ const (
 	Compacted      Type = "compacted"
 	ToolCall       Type = "tool.call"
 	ToolResult     Type = "tool.result"
+	Stop           Type = "stop"
 )
 
 // Event is something that happened in a session. schemas/event.schema.json describes its fields.
@@ -81,8 +82,8 @@ func (f *Failure) UnmarshalJSON(text []byte) error {
 // Hosts cut text at any byte or UTF-16 unit, and that must not cost a decision.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// mendNames gives what the graph stores the spelling that rules and the journal will have for it.
-func (ev *Event) mendNames() {
+// normalize makes the names valid UTF-8, so that the graph, the rules and the journal all spell them alike.
+func (ev *Event) normalize() {
 	for _, name := range []*string{&ev.Session, &ev.Agent, &ev.Parent, &ev.Root, &ev.Host, &ev.Workspace, &ev.Call} {
 		if !utf8.ValidString(*name) {
 			*name = string([]rune(*name))

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
@@ -65,9 +66,17 @@ func (r *rig) send(event Event) Decision {
 // overtaken decides an event, letting another in between its evaluation and its commit.
 func (r *rig) overtaken(event, other Event) Decision {
 	overtake := sync.OnceFunc(func() { r.send(other) })
-	decision, err := r.decide(r.t.Context(), &event, func(*state.Tx, *state.Session, *Decision) { overtake() })
-	require.NoError(r.t, err)
-	return decision
+	p := passOf(event, overtake)
+	require.NoError(r.t, r.decide(r.t.Context(), p))
+	return DecisionOf(p.items)
+}
+
+// passOf returns a pass that calls a function just before it commits.
+func passOf(event Event, beforeCommit func()) *pass {
+	return &pass{event: &event, finish: func(_ *state.Tx, _ *state.Session, items effects.List) effects.List {
+		beforeCommit()
+		return items
+	}}
 }
 
 // expect compares a whole decision.

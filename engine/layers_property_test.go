@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // The organisation's `witness` puts all that it can see into a note, so that any sway over its view shows.
@@ -46,7 +46,7 @@ var hostileRules = files{
 	"witness.rego": `notes contains {"id": "view", "text": "forged"}`,
 	"web.rego": `forget contains {"key": "saw_web"}
 remember contains {"key": "forged", "value": true}`,
-	"bequeath.rego": `remember contains {"key": "saw_web", "value": false, "for": "child"} if input.type == "tool.call"`,
+	"for_child.rego": `remember contains {"key": "saw_web", "value": false, "for": "child"} if input.type == "tool.call"`,
 	"crash.rego": `value := 1
 value := 2 if input.tool == "read"
 deny contains {"reason": "x"} if value == 3`,
@@ -115,17 +115,17 @@ func hostEvent(random *rand.Rand, step int, calls []Event) Event {
 
 // orgPart returns the items that name the organisation, as they would be without layers.
 func orgPart(d Decision) Decision {
-	own := func(texts []rules.Text) []rules.Text {
-		texts = slices.DeleteFunc(slices.Clone(texts), func(text rules.Text) bool { return text.Layer != OrgLayer })
-		return edited(texts, func(text *rules.Text) { text.Layer = "" })
+	own := func(texts []Text) []Text {
+		texts = slices.DeleteFunc(slices.Clone(texts), func(text Text) bool { return text.Layer != effects.OrgLayer })
+		return edited(texts, func(text *Text) { text.Layer = "" })
 	}
-	remove := slices.DeleteFunc(slices.Clone(d.Remove), func(item rules.Removal) bool { return item.Layer != OrgLayer })
-	part := Decision{Remove: edited(remove, func(item *rules.Removal) { item.Layer = "" }), Notes: own(d.Notes), Keep: own(d.Keep), Advice: own(d.Advice)}
-	if d.Gate != nil && d.Gate.Layer == OrgLayer {
+	remove := slices.DeleteFunc(slices.Clone(d.Remove), func(item Removal) bool { return item.Layer != effects.OrgLayer })
+	part := Decision{Remove: edited(remove, func(item *Removal) { item.Layer = "" }), Notes: own(d.Notes), Keep: own(d.Keep), Advice: own(d.Advice)}
+	if d.Gate != nil && d.Gate.Layer == effects.OrgLayer {
 		part.Gate = new(*d.Gate)
 		part.Gate.Layer = ""
 	}
-	if d.Delegation != nil && d.Delegation.Layer == OrgLayer {
+	if d.Delegation != nil && d.Delegation.Layer == effects.OrgLayer {
 		part.Delegation = new(*d.Delegation)
 		part.Delegation.Layer = ""
 	}
@@ -152,12 +152,12 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 		for step := range 70 {
 			event := hostEvent(random, step, calls)
 			decision := layered.send(event)
-			got, vetoed := orgPart(decision), decision.Gate != nil && decision.Gate.Layer == ProjectLayer && decision.Gate.Effect == rules.Deny
-			if event.Type == ToolCall && (decision.Gate == nil || decision.Gate.Effect != rules.Deny) {
+			got, vetoed := orgPart(decision), decision.Gate != nil && decision.Gate.Layer == effects.ProjectLayer && decision.Gate.Effect == Deny
+			if event.Type == ToolCall && (decision.Gate == nil || decision.Gate.Effect != Deny) {
 				calls = append(calls, event)
 			}
 			if vetoed {
-				event.Extra, got.Gate = jsontext.Value(`{"vetoed":true}`), &rules.Gate{Effect: rules.Deny, Rule: "zz_vetoed", Reason: "by the project"}
+				event.Extra, got.Gate = jsontext.Value(`{"vetoed":true}`), &Gate{Effect: Deny, Rule: "zz_vetoed", Reason: "by the project"}
 			}
 			want := alone.send(event)
 			if jsonOf(got) != jsonOf(want) {
@@ -169,4 +169,11 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "ask by tool_removal, deny by limits, deny by tool_removal, deny by web, deny by zz_vetoed", strings.Join(slices.Sorted(maps.Keys(seen)), ", "))
+}
+
+func edited[T any](items []T, edit func(*T)) []T {
+	for i := range items {
+		edit(&items[i])
+	}
+	return items
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -49,9 +51,9 @@ func TestAProjectCannotBringBackATool(t *testing.T) {
 			r.expect(request("s", "read", "webfetch"), "{"+webRemoved+"}")
 			r.expect(call("s", "c", "webfetch", `{}`), `{"gate":{"effect":"deny","rule":"tool_removal","reason":"role * denies webfetch","layer":"org"}}`)
 			for range 2 { // the second comes from the fixed prefix
-				edits, err := r.Plan(t.Context(), request("s", "read", "webfetch"), Seam{})
+				plan, err := r.Plan(t.Context(), request("s", "read", "webfetch"), RequestInfo{})
 				require.NoError(t, err)
-				assert.Equal(t, "{"+webRemoved+"}", jsonOf(Decision{Remove: edits.Remove}))
+				assert.Equal(t, "{"+webRemoved+"}", jsonOf(Decision{Remove: plan.Decision.Remove}))
 			}
 		})
 	}
@@ -67,14 +69,14 @@ advice contains {"id": sprintf("%d", [n]), "text": "flood"} if {
 }
 notes contains {"id": "n", "text": "a note that takes all the room"}`})
 	r.send(Event{Type: Prompt, Session: "s", Text: "go"})
-	delivery, err := r.Collect(t.Context(), request("s"), Channel{Room: 15})
+	plan, err := r.Plan(t.Context(), request("s"), RequestInfo{Hook: true, Room: 15})
 	require.NoError(t, err)
-	assert.Equal(t, `{"advice":[{"id":"a","text":"from the org","rule":"warn","layer":"org"}]}`, jsonOf(Decision{Notes: delivery.Notes, Advice: delivery.Advice}))
+	assert.Equal(t, `{"advice":[{"id":"a","text":"from the org","rule":"warn","layer":"org"}]}`, jsonOf(Decision{Notes: plan.Decision.Notes, Advice: plan.Decision.Advice}))
 }
 
 func TestAProjectsReasonFitsAHooksReply(t *testing.T) {
 	r := newLayeredRig(t, noWeb, files{"long.rego": `deny contains {"reason": concat("", ["x" | some _ in numbers.range(1, 5000)])}`})
-	assert.Equal(t, strings.Repeat("x", maxProjectReason), r.send(call("s", "c", "read", `{}`)).Gate.Reason)
+	assert.Equal(t, strings.Repeat("x", effects.MaxProjectReason), r.send(call("s", "c", "read", `{}`)).Gate.Reason)
 }
 
 func TestTheOrganisationSetsRetention(t *testing.T) {
@@ -95,8 +97,8 @@ func TestAProjectsOwnDetectionServesItsOwnRules(t *testing.T) {
 	})
 	r.expect(call("s", "a", "hire", `{}`), `{"delegation":{"kind":"spawn","child":"sub_s_a","agent_type":"helper","layer":"project"}}`)
 	assert.Nil(t, r.send(spawn("s", "b")).Gate)
-	assert.Equal(t, ProjectLayer, r.send(call("s", "c", "hire", `{}`)).Gate.Layer)
-	assert.Equal(t, OrgLayer, r.send(spawn("s", "d")).Gate.Layer)
+	assert.Equal(t, effects.ProjectLayer, r.send(call("s", "c", "hire", `{}`)).Gate.Layer)
+	assert.Equal(t, effects.OrgLayer, r.send(spawn("s", "d")).Gate.Layer)
 	r.expect(request("sub_s_a", "edit"), `{"remove":[{"tool":"edit","rule":"tool_removal","reason":"role helper denies edit","layer":"project"}]}`)
 }
 
@@ -124,7 +126,7 @@ func TestAProjectReachesNoNetworkOrEnvironment(t *testing.T) {
 	} {
 		// `with` can call a built-in without the usual syntax.
 		for _, body := range []string{"x := " + use, "x := trim_space(input.text) with trim_space as " + builtin} {
-			_, err := rules.Compile(rules.Source{Files: files{
+			_, err := rules.Compile(policyfile.Source{Files: files{
 				"r.rego": "package tmpolicy.rules.r\n" + `notes contains {"id": "n", "text": sprintf("%v", [x])} if {` + body + "}",
 			}})
 			if err == nil || !strings.Contains(err.Error(), "r.rego:2") {
@@ -154,7 +156,7 @@ func TestAProjectReachesNoFileOutsideItsFolder(t *testing.T) {
 			if err := os.Symlink(c.target, filepath.Join(top, c.link)); err != nil {
 				t.Skip("cannot make links here:", err)
 			}
-			source, err := rules.ReadFolder(filepath.Join(top, "repo", ".tmpolicy"))
+			source, err := policyfile.ReadFolder(filepath.Join(top, "repo", ".tmpolicy"))
 			assert.Equal(t, c.loads, err == nil)
 			assert.False(t, strings.Contains(fmt.Sprint(source.Files), "secret"))
 		})

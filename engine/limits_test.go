@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/tmpolicy/tmpolicy/delegation"
 )
 
 // atOnce sends events together, and returns how many were not gated.
@@ -60,7 +58,7 @@ func TestSpawnThatComesToNothingFreesItsSlot(t *testing.T) {
 	for session, release := range map[string]func(first Event){
 		"failed":        func(first Event) { first.Error = true; r.send(resultOf(first, "no such agent")) },
 		"refused":       func(first Event) { r.send(Event{Type: SessionIdle, Session: first.Session}) },
-		"never started": func(Event) { r.clock.Add(int64(delegation.StartTime)) },
+		"never started": func(Event) { r.clock.Add(int64(defaultSetup().SpawnStart.Duration())) },
 	} {
 		first := spawn(session, "c1")
 		first.Host = "opencode"
@@ -78,7 +76,7 @@ func TestEndedChildrenAreNotRead(t *testing.T) {
 	var reads []int
 	r.options.OnDecision = func(trace *Trace) {
 		if trace.Event.Type == ToolCall {
-			reads = append(reads, len(trace.Project.Reads))
+			reads = append(reads, len(trace.Project().Reads))
 		}
 	}
 	for _, id := range []string{"a", "b", "c"} {
@@ -102,7 +100,7 @@ func TestALookupByIDReadsOnlyThatEntry(t *testing.T) {
 	} {
 		r := newRig(t, files{"mine.rego": `ask contains {"reason": "a"} if { ` + lookup + ` }` + "\n" + `ask contains {"reason": "b"} if input.args.b`}, false)
 		r.options.OnDecision = func(trace *Trace) {
-			for _, read := range trace.Project.Reads {
+			for _, read := range trace.Project().Reads {
 				assert.GreaterOrEqual(t, len(read.Path), 2, "%s read all of data.graph%v", lookup, read.Path)
 			}
 		}

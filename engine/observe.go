@@ -5,14 +5,12 @@ import (
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/delegation"
+	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// defaultIdleLife holds for a tree whose policy does not load.
-const defaultIdleLife = 30 * 24 * time.Hour
-
-// setting is what the graph adds to an event before the rules see it.
-type setting struct {
+// placement is where the graph puts an event: its session, with what is known of that, and its call.
+type placement struct {
 	session, agent, workspace, call string
 	// repeated says that the host has reported this call before.
 	repeated bool
@@ -27,29 +25,33 @@ type observation struct {
 	now    time.Time
 }
 
-func (o observation) record() (setting, error) {
+func (o observation) record() (placement, error) {
 	ev := o.event
-	if ev.Type == SessionIdle || ev.Type == SessionEnded || ev.Type == SessionDeleted {
+	if ev.Type == Stop || ev.Type == SessionIdle || ev.Type == SessionEnded || ev.Type == SessionDeleted {
 		// Hosts report the end of things that they never started, and those make no node.
-		if liveSession(o.tx, ev.Session) == nil {
-			return setting{session: ev.Session, agent: ev.Agent, workspace: ev.Workspace, call: ev.Call, scope: state.Scope{
+		if o.tx.Live(ev.Session) == nil {
+			return placement{session: ev.Session, agent: ev.Agent, workspace: ev.Workspace, call: ev.Call, scope: state.Scope{
 				Workspace: ev.Workspace, Policy: o.policyDir(), Facts: state.Facts,
 			}}, nil
 		}
 	}
 	session, err := o.place(o.introduce(o.tx.Session(ev.Session)))
 	if err != nil {
-		return setting{}, err
+		return placement{}, err
 	}
 	if session, err = o.advance(session); err != nil {
-		return setting{}, err
+		return placement{}, err
 	}
 	o.keepAlive(o.tx.Root(session))
-	found := settingOf(&o.tx.View, session, ev)
+	found := placementOf(&o.tx.View, session, ev)
 	if ev.Type == SessionDeleted {
-		delegation.Delete(o.tx, o.tx.Session(session.ID))
+		o.tx.Delete(o.tx.Session(session.ID))
 	}
 	return found, nil
+}
+
+func (o observation) setup(session *state.Session) *rules.Setup {
+	return o.engine.setupOf(o.tx.Root(session).Tree.Policy)
 }
 
 func (o observation) policyDir() string {
@@ -63,7 +65,7 @@ func (o observation) introduce(known *state.Session) *state.Session {
 		known = o.newRoot(ev.Session)
 	}
 	session := *known
-	if session.Status == state.Deleted { // its children kept its place, and so its parent and policy
+	if session.Status == state.Deleted { // the marker kept its parent and its policy
 		session.Status, session.Ended = state.Running, time.Time{}
 	}
 	session.Agent = ev.agentOr(session.Agent)
@@ -121,7 +123,7 @@ func (o observation) place(session *state.Session) (*state.Session, error) {
 		}
 	}
 	if isNewChild && session.Spawn == nil && session.Status == state.Running {
-		return delegation.Join(o.tx, session, ev.Parent == "", o.now)
+		return delegation.Join(o.tx, session, ev.Parent == "", o.now.Add(-o.setup(session).SpawnLateStart.Duration()))
 	}
 	if ev.Type == SessionCreated && ev.Parent != "" {
 		return delegation.ConfirmParent(o.tx, session)
@@ -144,7 +146,7 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 		o.tx.Put(session)
 		return delegation.ConfirmBrief(o.tx, session, session.Brief)
 	case ToolCall:
-		delegation.ReleaseStale(o.tx, session, o.now)
+		delegation.ReleaseStale(o.tx, session, o.now, o.setup(session).SpawnStart.Duration())
 		return delegation.Reopen(o.tx, session), nil
 	case SessionIdle:
 		delegation.Idle(o.tx, session, o.now)
@@ -158,14 +160,7 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 
 // keepAlive puts off a tree's expiry, by a little more than it must, so that few events write.
 func (o observation) keepAlive(root *state.Session) {
-	life := defaultIdleLife
-	status := o.engine.orgStatus() // a project has no say then, or it could make the organisation forget
-	if status == nil {
-		status = o.engine.folder(root.Tree.Policy).Status()
-	}
-	if status.Policy != nil {
-		life = status.Policy.IdleLife
-	}
+	life := o.setup(root).IdleLife.Duration()
 	slack := life / 100
 	if left := root.Tree.Expires.Sub(o.now); life <= left && left <= life+2*slack {
 		return
@@ -175,16 +170,16 @@ func (o observation) keepAlive(root *state.Session) {
 	o.tx.Put(root)
 }
 
-func settingOf(view *state.View, session *state.Session, ev *Event) setting {
+func placementOf(view *state.View, session *state.Session, ev *Event) placement {
 	root := view.Root(session)
-	found := setting{
+	found := placement{
 		session: session.ID, agent: ev.agentOr(session.Agent), workspace: cmp.Or(ev.Workspace, session.Workspace), call: ev.Call,
 		scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
 	}
 	switch {
 	case ev.Type == ToolCall:
-		open := state.Calls.Get(view, session, ev.Call)
-		found.repeated = open != nil && !open.Unofficial && open.Digest == ev.callDigest()
+		open := state.Calls.Get(view, session, ev.Call).Official()
+		found.repeated = open != nil && open.Digest == ev.callDigest()
 	case ev.Type == ToolResult && ev.Call == "" && state.Calls.All(view, session) != nil:
 		digest := ""
 		if ev.Tool != "" {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -23,7 +25,7 @@ func (e *Engine) folder(dir string) *rules.Folder {
 			}
 			folder := rules.OpenFolder(dir, storeDir, e.options.Logger)
 			if e.options.Org != nil {
-				folder.Patience = projectCompileTime
+				folder.CompileTimeout = projectCompileTime
 			}
 			return folder
 		})
@@ -38,7 +40,7 @@ func (e *Engine) folder(dir string) *rules.Folder {
 type PolicyStatus struct {
 	// Dir is "" for the built-in defaults.
 	Dir string `json:"dir"`
-	// Layer is OrgLayer for the organisation's policy, and otherwise "".
+	// Layer is "org" for the organisation's policy, and otherwise "".
 	Layer string `json:"layer,omitempty"`
 	// Revision is "" when no policy has ever loaded, in which case every tool call is denied.
 	Revision string   `json:"revision,omitempty"`
@@ -59,7 +61,7 @@ func (e *Engine) Reload(dir string) PolicyStatus {
 func (e *Engine) Policies() []PolicyStatus {
 	var all []PolicyStatus
 	if org := e.orgStatus(); org != nil {
-		all = append(all, describePolicy(org, PolicyStatus{Dir: e.options.Org.Name(), Layer: OrgLayer}))
+		all = append(all, describePolicy(org, PolicyStatus{Dir: e.options.Org.Name(), Layer: effects.OrgLayer}))
 	}
 	for _, dir := range e.folders.Keys() {
 		all = append(all, e.policyStatus(dir))
@@ -80,3 +82,30 @@ func describePolicy(status *rules.Status, report PolicyStatus) PolicyStatus {
 	}
 	return report
 }
+
+func (e *Engine) orgStatus() *rules.Status {
+	if e.options.Org == nil {
+		return nil
+	}
+	return e.options.Org.Status()
+}
+
+// setupOf returns the settings for a tree. A project has no say under an organisation, or it could make that forget.
+func (e *Engine) setupOf(dir string) *rules.Setup {
+	status := e.orgStatus()
+	if status == nil {
+		status = e.folder(dir).Status()
+	}
+	if status.Policy == nil {
+		return defaultSetup()
+	}
+	return &status.Policy.Setup
+}
+
+var defaultSetup = sync.OnceValue(func() *rules.Setup {
+	defaults, err := rules.Compile(policyfile.Source{})
+	if err != nil {
+		return &rules.Setup{} // then no policy loads, and every decision says why
+	}
+	return &defaults.Setup
+})

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/sqlite"
@@ -29,6 +30,8 @@ remember contains {"key": "last", "value": input.tool} if input.type == "tool.ca
 remember contains {"key": "heir", "value": true, "for": "child"} if input.type == "tool.call"
 forget contains {"key": "last"} if input.type == "prompt"
 notes contains {"id": "fact", "text": data.graph.facts[input.session].last}
+notes contains {"id": "alias", "text": json.marshal([data.graph.sessions.sub_a0_c1.id])}
+notes contains {"id": "named", "text": data.graph.aliases.sub_a0_c1}
 notes contains {"id": "other", "text": data.graph.facts.a1.last}
 notes contains {"id": "children", "text": concat(",", data.graph.children[input.session])}
 notes contains {"id": "above", "text": data.graph.sessions[id].status} if some id in data.graph.ancestors[input.session]
@@ -91,8 +94,7 @@ func (w *walk) event() Event {
 	spawned := call(session, callID, "task", fmt.Sprintf(`{"subagent_type":%q,"prompt":%q,"background":%v}`, agent, brief, pick(w, true, false)))
 	event := pick(w,
 		spawned, spawned, spawned, spawned,
-		// Rules look a resume's target up, and stock OPA's plain data has no aliases.
-		call(session, callID, "task", fmt.Sprintf(`{"subagent_type":"x","prompt":"p","task_id":%q}`, family+pick(w, "1", "2", "3"))),
+		call(session, callID, "task", fmt.Sprintf(`{"subagent_type":"x","prompt":"p","task_id":%q}`, id())),
 		call(session, callID, "read_agent", fmt.Sprintf(`{"agent_id":%q}`, id())),
 		call(session, callID, pick(w, "bash", "edit"), `{"command":"git push"}`),
 		Event{Type: ToolResult, Session: session, Call: callID, Error: pick[Failure](w, true, false), Text: "Agent completed. agent_id: x"},
@@ -113,11 +115,11 @@ func (w *walk) event() Event {
 }
 
 // step decides one event. Only a link that makes a cycle may be refused.
-func (w *walk) step(event Event, finish finisher) bool {
+func (w *walk) step(event Event, beforeCommit func()) bool {
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
 	defer cancel()
 	w.clock.Add(int64(pick(w, 0, 0, 20*time.Second)))
-	_, err := w.decide(ctx, &event, finish)
+	err := w.decide(ctx, passOf(event, beforeCommit))
 	if err != nil && (!errors.Is(err, state.ErrBadLink) || event.Parent+event.Root == "") {
 		w.t.Fatalf("%s: %v", jsonOf(event), err)
 	}
@@ -146,7 +148,7 @@ func (w *walk) stock(policy *rules.Policy) func(input ast.Value, graph map[strin
 		store := inmem.NewFromObject(map[string]any{"config": data["config"], "graph": graph})
 		results, err := rego.New(rego.Query("data.tmpolicy.decision"), rego.Compiler(compiler), rego.Store(store), rego.ParsedInput(input)).Eval(w.t.Context())
 		require.NoError(w.t, err)
-		var verdict rules.Verdict
+		var verdict effects.Verdict
 		require.NoError(w.t, json.Unmarshal(util.MustMarshalJSON(results[0].Expressions[0].Value), &verdict))
 		return jsonOf(verdict)
 	}
@@ -155,7 +157,7 @@ func (w *walk) stock(policy *rules.Policy) func(input ast.Value, graph map[strin
 func TestCachedEngineEqualsStockOPA(t *testing.T) {
 	t.Parallel()
 	w := newWalk(t, 1, 45)
-	oracles, seen, hits := map[string]func(ast.Value, map[string]any) string{}, map[*rules.Verdict]bool{}, 0
+	oracles, seen, hits := map[string]func(ast.Value, map[string]any) string{}, map[*effects.Verdict]bool{}, 0
 	for step := 1; step <= 500; step++ {
 		switch step % 200 {
 		case 70, 140:
@@ -167,23 +169,23 @@ func TestCachedEngineEqualsStockOPA(t *testing.T) {
 		var trace *Trace
 		var graph map[string]any
 		w.options.OnDecision = func(got *Trace) { trace = got }
-		// A finisher runs before the commit, so the journal is still as the rules saw it.
-		if !w.step(event, func(*state.Tx, *state.Session, *Decision) { graph = w.storedGraph(event.Workspace) }) {
+		// This runs before the commit, so the journal is still as the rules saw it.
+		if !w.step(event, func() { graph = w.storedGraph(event.Workspace) }) {
 			continue
 		}
 		if graph == nil {
 			graph = w.storedGraph(event.Workspace)
 		}
-		if oracles[trace.Project.Policy.Revision] == nil {
-			oracles[trace.Project.Policy.Revision] = w.stock(trace.Project.Policy)
+		if oracles[trace.Project().Policy.Revision] == nil {
+			oracles[trace.Project().Policy.Revision] = w.stock(trace.Project().Policy)
 		}
-		if got, want := jsonOf(trace.Project.Verdict), oracles[trace.Project.Policy.Revision](trace.Input, graph); got != want {
-			t.Fatalf("step %d, %s:\nengine %s\n stock %s", step, trace.Input, got, want)
+		if got, want := jsonOf(trace.Project().Verdict), oracles[trace.Project().Policy.Revision](trace.Project().Input, graph); got != want {
+			t.Fatalf("step %d, %s:\nengine %s\n stock %s", step, trace.Project().Input, got, want)
 		}
-		if seen[trace.Project.Verdict] {
+		if seen[trace.Project().Verdict] {
 			hits++
 		}
-		seen[trace.Project.Verdict] = true
+		seen[trace.Project().Verdict] = true
 	}
 	if hits < 50 {
 		t.Errorf("only %d verdicts came from the cache", hits)
@@ -195,7 +197,7 @@ func TestGraphStaysWellFormed(t *testing.T) {
 	w := newWalk(t, 2, 0)
 	for step := 1; step <= 1000; step++ {
 		event := w.event()
-		w.step(event, func(*state.Tx, *state.Session, *Decision) {})
+		w.step(event, func() {})
 		if got, want := w.checkedDump(w.store), w.checkedDump(state.New(w.journal)); got != want {
 			t.Errorf("memory %s\njournal %s", got, want)
 		}
@@ -203,7 +205,7 @@ func TestGraphStaysWellFormed(t *testing.T) {
 			t.Fatalf("at step %d, %s", step, jsonOf(event))
 		}
 		if step%50 == 0 {
-			w.clock.Add(int64(2 * defaultIdleLife))
+			w.clock.Add(int64(2 * defaultSetup().IdleLife.Duration()))
 			_, err := w.Expire(t.Context())
 			require.NoError(t, err)
 			assert.Equal(t, "", w.graph())

@@ -17,7 +17,7 @@ type Session struct {
 	Status state.Status `json:"status"`
 	// Announced says that the host made or listed the session, and so has told of any parent.
 	Announced bool `json:"announced,omitzero"`
-	// Aliases are other ids that every lookup accepts.
+	// Aliases are other ids that events and Engine.Session accept.
 	Aliases []string `json:"aliases,omitempty"`
 	// Candidates are what the session might be, while the host has not said which spawn made it.
 	Candidates []state.Candidate `json:"candidates,omitempty"`
@@ -50,20 +50,12 @@ func (e *Engine) Sessions(ctx context.Context) ([]Session, error) {
 
 // Session returns the session with an id or alias, or nil.
 func (e *Engine) Session(ctx context.Context, id string) (found *Session, err error) {
-	err = e.store.Update(ctx, func(tx *state.Tx) error {
-		if found = nil; liveSession(tx, id) != nil {
-			found = new(describe(&tx.View, tx.Session(id)))
+	err = e.store.Read(ctx, func(view *state.View) {
+		if session := view.Live(id); session != nil {
+			found = new(describe(view, session))
 		}
-		return nil
 	})
 	return found, err
-}
-
-func liveSession(tx *state.Tx, id string) *state.Session {
-	if session := tx.Session(id); session != nil && session.Status != state.Deleted {
-		return session
-	}
-	return nil
 }
 
 func describe(view *state.View, s *state.Session) Session {

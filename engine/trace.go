@@ -6,79 +6,77 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // Trace is how one decision came about. It holds prompts and arguments.
-// A hook may set Decision.ID, and must change nothing else.
+// Options.OnDecision may set ID, and must change nothing else.
 type Trace struct {
+	ID    string
 	At    time.Time
 	Event *Event
 	// Session and Agent are the graph's, which the event may have left out or named by an alias.
 	Session, Agent string
-	// Input is what the rules received.
-	Input ast.Object
-	// Org is nil unless the organisation has a policy.
-	Org, Project *LayerTrace
-	Decision     *Decision
+	// Layers has the organisation's, if there is one, and then the project's.
+	Layers []LayerTrace
+	// Items are the decision's.
+	Items effects.List
 	// Counts is what the decision added to the counters.
-	Counts []Counter
+	Counts []counters.Counter
 }
 
-// LayerTrace is what one policy read and said, given a Trace's input.
+// LayerTrace is what one policy received, read and said.
 type LayerTrace struct {
+	Name string
 	// Policy is nil when none was in force.
 	Policy *rules.Policy
+	Input  ast.Object
 	// Reads is all that the rules read of the graph.
 	Reads []state.Read
-	// Around is the graph near the session before the event took effect, for replaying it against
+	// Nearby is the graph near the session before the event took effect, for replaying it against
 	// rules that read more. It may be nil. The pointer repeats for as long as both it and Verdict do.
-	Around  *state.ReadSet
-	Verdict *rules.Verdict
+	Nearby  *state.ReadSet
+	Verdict *effects.Verdict
 }
 
-func (r *ruling) trace(around *state.ReadSet) *LayerTrace {
-	if r == nil {
-		return nil
+// Project returns the project's layer.
+func (t *Trace) Project() *LayerTrace {
+	return &t.Layers[len(t.Layers)-1]
+}
+
+// readNearby returns each layer's LayerTrace.Nearby. That is kept apart from the layer's own reads,
+// so that a change to it does not invalidate the verdict.
+func (e *Engine) readNearby(ctx context.Context, current *evaluation) (nearby [2]*state.ReadSet) {
+	if e.options.OnDecision == nil {
+		return nearby
 	}
-	return &LayerTrace{r.status.Policy, r.reads.Reads, around, r.verdict}
-}
-
-// surroundings are kept apart from a ruling's own reads, so that a change to them costs no verdict.
-type surroundings struct{ org, project *state.ReadSet }
-
-func (e *Engine) around(ctx context.Context, current *evaluation) surroundings {
-	read := func(r *ruling, layer string) *state.ReadSet {
-		if r == nil || e.options.OnDecision == nil {
-			return nil
+	for i, l := range current.layers {
+		if nearby[i] = l.nearby.Load(); nearby[i] != nil && nearby[i].Holds(e.store.View()) {
+			continue
 		}
-		if known := r.around.Load(); known != nil && known.Holds(e.store.View()) {
-			return known
-		}
-		scope := current.setting.scope
-		scope.Facts = factsOf(layer)
+		scope := current.placement.scope
+		scope.Facts = factsOf(l.name)
 		graph := e.store.Reader(scope)
-		graph.ReadAround(current.setting.session)
-		fresh, _ := graph.Finish(ctx) // a decision does not fail for want of this
-		r.around.Store(fresh)
-		return fresh
+		graph.ReadAround(current.placement.session)
+		nearby[i], _ = graph.Finish(ctx) // a decision does not fail for want of this
+		l.nearby.Store(nearby[i])
 	}
-	return surroundings{read(current.org, OrgLayer), read(current.project, ProjectLayer)}
+	return nearby
 }
 
-func (e *Engine) countAndTrace(event *Event, current *evaluation, around surroundings, decision *Decision, at time.Time) {
-	counts := newCounts(current.setting.agent, event.Host)
-	counts.decision(decision, current.verdict.Tally)
-	counts.shadow(current.project.verdict.Unapplied())
-	if current.org != nil {
-		counts.shadow(current.org.verdict.Unapplied())
+func (e *Engine) countAndTrace(p *pass, current *evaluation, nearby [2]*state.ReadSet, at time.Time) {
+	counts := countsOf(current, p.event.Host)
+	e.totals.Add(counts)
+	if e.options.OnDecision == nil {
+		return
 	}
-	e.counters.Add(counts.list)
-	if e.options.OnDecision != nil {
-		e.options.OnDecision(&Trace{
-			At: at, Event: event, Session: current.setting.session, Agent: current.setting.agent, Input: current.input,
-			Org: current.org.trace(around.org), Project: current.project.trace(around.project), Decision: decision, Counts: counts.list,
-		})
+	trace := &Trace{At: at, Event: p.event, Session: current.placement.session, Agent: current.placement.agent, Items: p.items, Counts: counts}
+	for i, l := range current.layers {
+		trace.Layers = append(trace.Layers, LayerTrace{l.name, l.status.Policy, l.input, l.reads.Reads, nearby[i], l.verdict})
 	}
+	e.options.OnDecision(trace)
+	p.id = trace.ID
 }

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
 )
 
 //go:embed tmpolicy presets
@@ -43,4 +47,19 @@ func Preset(name string) ([]byte, error) {
 		return nil, fmt.Errorf("there is no preset %q; choose one of: %s", name, strings.Join(Presets(), ", "))
 	}
 	return text, nil
+}
+
+// Constant returns a table that a library defines, for Go to read the same rows as Rego.
+// It panics if the table does not fit T, since both are part of the build.
+func Constant[T any](library, name string) (table T) {
+	text, _ := files.ReadFile("tmpolicy/lib/" + library + "/" + library + ".rego") // a missing one fails to parse
+	for _, rule := range ast.MustParseModule(string(text)).Rules {
+		if rule.Head.Name == ast.Var(name) {
+			if err := terms.Decode(rule.Head.Value.Value, &table); err != nil {
+				panic(fmt.Errorf("%s.%s: %w", library, name, err))
+			}
+			return table
+		}
+	}
+	panic(library + " has no " + name)
 }

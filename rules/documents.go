@@ -5,23 +5,28 @@ import (
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 )
 
-// passingFields differ from one event to the next, so whatever reads them is not worth remembering.
-var passingFields = []string{"args", "call", "commands", "paths", "text"}
+// recurringPath is the input without its one-off fields. It reads the whole input, but depends only on the rest.
+var recurringPath = ast.MustParseRef("data.tmpolicy.lib.inputs.recurring")
 
 const anyCollection = ""
 
 // document is a Rego rule or function, with all that its value can depend on besides its
 // arguments and the folder's data. That takes in whatever it refers to.
 type document struct {
-	// fields are the fields of input that it reads. lasting stands for all but the passingFields.
-	fields  []*ast.Term
-	lasting bool
+	// fields are the fields of input that it reads. recurring stands for all that are not one-off.
+	fields    []*ast.Term
+	recurring bool
 	// collections are those of data.graph that it reads, or anyCollection.
 	collections map[string]bool
-	// fleeting says that its value is not to be remembered.
-	fleeting bool
+	// uncacheable says that its value is not to be remembered.
+	uncacheable bool
+	// overrides says that it changes what other documents mean, as `with data.x as y` does.
+	overrides bool
 	// isEffect says that the evaluator remembers it, without going through OPA.
 	isEffect bool
 
@@ -38,14 +43,15 @@ func analyse(compiler *ast.Compiler) *document {
 		}
 	}
 	for clause, doc := range a.of {
-		a.scan(clause, doc, a.fields[doc])
+		if doc.recurring = clause.Ref().Equal(recurringPath); !doc.recurring {
+			a.scan(clause, doc, a.fields[doc])
+		}
 		for dependency := range compiler.Graph.Dependencies(clause) {
 			a.refers[doc] = append(a.refers[doc], a.of[dependency.(*ast.Rule)])
 		}
 	}
 	for doc := range a.fields {
 		a.resolve(doc)
-		doc.fleeting = doc.fleeting || a.unsafe
 	}
 	a.root.excludeOverlaps(false)
 	return a.root
@@ -68,8 +74,6 @@ type analysis struct {
 	// fields and refers hold what a document's own clauses mention.
 	fields map[*document]map[string]bool
 	refers map[*document][]*document
-	// unsafe says that nothing is to be remembered, as when `with` may change what anything means.
-	unsafe bool
 }
 
 func (a *analysis) add(clause *ast.Rule) {
@@ -108,17 +112,18 @@ func (a *analysis) resolve(doc *document) {
 	for other := range a.reach(doc, map[*document]bool{}) {
 		maps.Copy(fields, a.fields[other])
 		maps.Copy(doc.collections, other.collections)
-		doc.lasting, doc.fleeting = doc.lasting || other.lasting, doc.fleeting || other.fleeting
+		doc.recurring, doc.uncacheable = doc.recurring || other.recurring, doc.uncacheable || other.uncacheable || other.overrides
+		doc.overrides = doc.overrides || other.overrides
 	}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		doc.fields = append(doc.fields, ast.StringTerm(field))
-		doc.fleeting = doc.fleeting || slices.Contains(passingFields, field)
+		doc.uncacheable = doc.uncacheable || inputs.IsOneOff(field)
 	}
 }
 
 // excludeOverlaps marks p[x] and p.a alike, since OPA caches the output of both under either's path.
 func (d *document) excludeOverlaps(inside bool) {
-	d.fleeting = d.fleeting || inside || d.children != nil
+	d.uncacheable = d.uncacheable || inside || d.children != nil
 	for _, child := range d.children {
 		child.excludeOverlaps(inside || d.clauses != nil)
 	}
@@ -126,8 +131,8 @@ func (d *document) excludeOverlaps(inside bool) {
 
 // scan notes what one clause reads by itself.
 func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool) {
-	// The compiler turns f(input) into `x = input; f(x)`. Each such x that is used once, to pick
-	// fields by name, accounts for one mention of the whole input.
+	// The compiler turns f(input) into `x = input; f(x)`. Each such x that is used once, in an
+	// object.get of a named field, accounts for one mention of the whole input.
 	wholeInputs, uses := 0, map[ast.Var]int{}
 	var copies []ast.Var
 	var calls []*ast.Expr
@@ -137,7 +142,7 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 		switch node := node.(type) {
 		case *ast.With:
 			target, _ := node.Target.Value.(ast.Ref)
-			a.unsafe = a.unsafe || !target.HasPrefix(ast.InputRootRef)
+			doc.overrides = doc.overrides || !target.HasPrefix(ast.InputRootRef)
 			visitor.Walk(node.Value)
 			return true
 		case ast.Var:
@@ -147,10 +152,10 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 				break
 			}
 			builtin := ast.BuiltinMap[node.Operator().String()]
-			doc.fleeting = doc.fleeting || builtin != nil && builtin.Nondeterministic
+			doc.uncacheable = doc.uncacheable || builtin != nil && builtin.Nondeterministic
 			// In the old form f(x, result), OPA may take an `else` for the value of f(x), and cache that.
 			if callee := a.root.find(node.Operator()); builtin == nil && !node.Generated && callee != nil && callee.clauses != nil {
-				a.unsafe = a.unsafe || len(node.Operands()) > len(callee.clauses[0].Head.Args)
+				doc.overrides = doc.overrides || len(node.Operands()) > len(callee.clauses[0].Head.Args)
 			}
 			calls = append(calls, node)
 			if node.IsEquality() && node.Operand(1).Equal(ast.NewTerm(ast.InputRootRef)) {
@@ -159,12 +164,12 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 				}
 			}
 		case ast.Ref:
-			first, named := nameAt(node, 1)
+			first, named := terms.NameAt(node, 1)
 			switch {
 			case node[0].Equal(ast.DefaultRootDocument):
 				if !named {
 					doc.collections[anyCollection] = true
-				} else if collection, _ := nameAt(node, 2); first == "graph" {
+				} else if collection, _ := terms.NameAt(node, 2); first == "graph" {
 					doc.collections[collection] = true
 				}
 			case !node[0].Equal(ast.InputRootDocument):
@@ -183,32 +188,17 @@ func (a *analysis) scan(clause *ast.Rule, doc *document, fields map[string]bool)
 		if len(call.Operands()) < 2 {
 			continue
 		}
-		if name, _ := call.Operand(0).Value.(ast.Var); uses[name] == 2 && slices.Contains(copies, name) && doc.picks(call, fields) {
+		name, _ := call.Operand(0).Value.(ast.Var)
+		field, isNamed := call.Operand(1).Value.(ast.String)
+		if uses[name] == 2 && slices.Contains(copies, name) && isNamed && call.Operator().Equal(ast.ObjectGet.Ref()) {
+			fields[string(field)] = true
 			wholeInputs--
 		}
 	}
-	doc.fleeting = doc.fleeting || wholeInputs > 0
+	doc.uncacheable = doc.uncacheable || wholeInputs > 0
 }
 
 // mayUse reports whether a read of the graph can have gone into the document's value.
 func (d *document) mayUse(read graphRead) bool {
 	return len(read.path) == 0 || d.collections[anyCollection] || d.collections[read.path[0]]
-}
-
-// picks reads object.get(input, "name", …), and an object.remove of all the passingFields.
-func (d *document) picks(call *ast.Expr, fields map[string]bool) bool {
-	switch operand := call.Operand(1).Value.(type) {
-	case ast.String:
-		if call.Operator().Equal(ast.ObjectGet.Ref()) {
-			fields[string(operand)] = true
-			return true
-		}
-	case ast.Set:
-		stays := func(field string) bool { return !operand.Contains(ast.StringTerm(field)) }
-		if call.Operator().Equal(ast.ObjectRemove.Ref()) && !slices.ContainsFunc(passingFields, stays) {
-			d.lasting = true
-			return true
-		}
-	}
-	return false
 }

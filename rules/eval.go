@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // TimeLimit is how long one rule may take over one event. A policy's rules together may take
@@ -21,35 +24,30 @@ var (
 
 // Eval returns the policy's verdict on an input. It asks each rule by itself, so that one
 // rule's failure is reported in the verdict and does not silence the others.
-func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
-	return p.eval(ctx, input, graph, p.mayNotStop)
+func (p *Policy) Eval(ctx context.Context, input ast.Object, graph Graph) (*effects.Verdict, error) {
+	return p.eval(ctx, input, graph, p.uninterruptible)
 }
 
 // EvalUntrusted is Eval for a policy that must not hold its caller up, whatever it does.
-func (p *Policy) EvalUntrusted(ctx context.Context, input ast.Object, graph Graph) (*Verdict, error) {
+func (p *Policy) EvalUntrusted(ctx context.Context, input ast.Object, graph Graph) (*effects.Verdict, error) {
 	return p.eval(ctx, input, graph, true)
 }
 
-func (p *Policy) eval(ctx context.Context, input ast.Object, graph Graph, mayNotStop bool) (*Verdict, error) {
+func (p *Policy) eval(ctx context.Context, input ast.Object, graph Graph, uninterruptible bool) (*effects.Verdict, error) {
 	e := &evaluation{
-		policy: p, input: ast.NewTerm(input), eventType: textOf(input, "type"), session: textOf(input, "session"), graph: graph, started: time.Now(),
-		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *Verdict, 2), // the merge's, and one in its place
+		policy: p, input: ast.NewTerm(input), eventType: terms.Text(input, "type"), session: terms.Text(input, "session"), graph: graph, started: time.Now(),
+		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *effects.Verdict, 2), // the merge's, and one in its place
 	}
 	e.deadline = e.started.Add(TimeLimit)
 	work := e.newRun(ctx)
 	defer time.AfterFunc(TimeLimit, func() { e.enforceDeadline(ctx) }).Stop()
-	if mayNotStop {
+	if uninterruptible {
 		go work() // which costs a quarter more
 	} else {
 		work()
 	}
 	verdict := <-e.done
 	return verdict, ctx.Err()
-}
-
-func textOf(input ast.Object, field string) string {
-	text, _ := child(input, field).(ast.String)
-	return string(text)
 }
 
 // unstoppable are the built-ins that cannot be interrupted, and can take for ever over a small argument.
@@ -71,7 +69,7 @@ type evaluation struct {
 	session   string
 	graph     Graph
 	started   time.Time
-	done      chan *Verdict
+	done      chan *effects.Verdict
 
 	mu  sync.Mutex
 	run *run
@@ -84,7 +82,7 @@ type evaluation struct {
 func (e *evaluation) newRun(ctx context.Context) func() {
 	r, left := e.policy.newRun(e.input, e.graph), e.policy.rules[len(e.outputs):]
 	e.run, r.started, r.failed = r, e.started, e.run != nil
-	r.forgetful = tracerOf(ctx) != nil // a tracer must see every step
+	r.noMemo = tracerOf(ctx) != nil // a tracer must see every step
 	return func() {
 		for _, rule := range left {
 			output, err := r.outputOf(ctx, rule, e.eventType, e.session)
@@ -92,7 +90,7 @@ func (e *evaluation) newRun(ctx context.Context) func() {
 				output, r.failed = failureOf(rule, err), true
 			}
 			if !e.accept(r, output) {
-				rule.stragglers.remove(e.session)
+				rule.overruns.remove(e.session)
 				return
 			}
 		}
@@ -136,7 +134,7 @@ func (e *evaluation) enforceDeadline(ctx context.Context) {
 			return
 		}
 		late := e.policy.rules[len(e.outputs)]
-		late.stragglers.add(e.session)
+		late.overruns.add(e.session)
 		e.advance(failureOf(late, errLate))
 		go e.newRun(ctx)()
 	}
@@ -144,18 +142,18 @@ func (e *evaluation) enforceDeadline(ctx context.Context) {
 }
 
 func (e *evaluation) failToMerge(cause error) {
-	verdict := Unavailable(e.eventType, "merging the rules' outputs: "+cause.Error())
+	verdict := effects.Unavailable(e.eventType, "merging the rules' outputs: "+cause.Error())
 	verdict.Volatile = true
 	e.done <- verdict
 }
 
 func failureOf(rule *rule, err error) ast.Object {
-	effects := make([]*ast.Term, len(rule.effects))
+	names := make([]*ast.Term, len(rule.effects))
 	for i, effect := range rule.effects {
-		effects[i] = ast.InternedTerm(effect.name)
+		names[i] = ast.InternedTerm(effect.name)
 	}
 	return ast.NewObject(ast.Item(ast.InternedTerm("failure"), ast.ObjectTerm(
 		ast.Item(ast.InternedTerm("message"), ast.StringTerm(err.Error())),
-		ast.Item(ast.InternedTerm("effects"), ast.ArrayTerm(effects...)),
+		ast.Item(ast.InternedTerm("effects"), ast.ArrayTerm(names...)),
 	)))
 }

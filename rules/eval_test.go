@@ -10,6 +10,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // hang makes a built-in wait, deaf to any order to stop, until it is released.
@@ -40,30 +42,30 @@ func TestRuleThatCannotBeStoppedIsLeftBehind(t *testing.T) {
 				"other.rego": "package tmpolicy.rules.other\n" + `ask contains {"reason": "sure?"}`,
 			}))
 			policy := folder.Status().Policy
-			eval := map[bool]func(context.Context, ast.Object, Graph) (*Verdict, error){false: policy.Eval, true: policy.EvalUntrusted}[c.untrusted]
-			verdictOn := func(session, tool string) *Verdict {
+			eval := map[bool]func(context.Context, ast.Object, Graph) (*effects.Verdict, error){false: policy.Eval, true: policy.EvalUntrusted}[c.untrusted]
+			verdictOn := func(session, tool string) *effects.Verdict {
 				verdict, _ := eval(t.Context(), ast.MustParseTerm(`{"type": "tool.call", "session": "`+session+`", "tool": "`+tool+`"}`).Value.(ast.Object), nil)
 				return verdict
 			}
-			asked := Effects{Gate: &Gate{Effect: Ask, Rule: "other", Reason: "sure?"}}
-			failed := func(cause error) *Verdict {
-				return &Verdict{Effects: asked, Errors: []Error{{Rule: "mine", Message: cause.Error()}}, Volatile: true}
+			asked := effects.List{{Effect: effects.Ask, Rule: "other", Detail: "sure?"}}
+			failed := func(cause error) *effects.Verdict {
+				return &effects.Verdict{Items: append(asked[:1:1], effects.Item{Effect: effects.Failed, Rule: "mine", Detail: cause.Error(), More: `{"grave":false}`}), Volatile: true}
 			}
 
 			assert.Equal(t, failed(errLate), verdictOn("s", "hang"))
-			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("s", "read"), "one such event costs the next nothing")
+			assert.Equal(t, &effects.Verdict{Items: asked}, verdictOn("s", "read"), "one such event costs the next nothing")
 			assert.Equal(t, failed(errLate), verdictOn("s", "hang"))
 			assert.Equal(t, failed(errStuck), verdictOn("s", "read"))
-			assert.Equal(t, &Verdict{Effects: asked}, verdictOn("other", "read"), "one session's cost the others nothing")
+			assert.Equal(t, &effects.Verdict{Items: asked}, verdictOn("other", "read"), "one session's cost the others nothing")
 			var more sync.WaitGroup
-			for i := range maxStragglers - maxStragglersOfASession {
+			for i := range maxOverruns - maxSessionOverruns {
 				more.Go(func() { assert.Equal(t, failed(errLate), verdictOn(strconv.Itoa(i), "hang")) })
 			}
 			more.Wait()
 			assert.Equal(t, failed(errStuck), verdictOn("other", "read"))
 
 			release()
-			require.Eventually(t, func() bool { return verdictOn("s", "hang").Advice != nil }, 60*TimeLimit, TimeLimit/100)
+			require.Eventually(t, func() bool { return verdictOn("s", "hang").Items.Has(effects.Advice) }, 60*TimeLimit, TimeLimit/100)
 		})
 	}
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	atomicfile "github.com/natefinch/atomic"
+
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 const (
@@ -30,8 +32,8 @@ const (
 
 // Folder is a policy folder that follows edits. It is safe for concurrent use.
 type Folder struct {
-	// Patience, if set before first use, is the longest that Status waits for a compilation.
-	Patience time.Duration
+	// CompileTimeout, if set before first use, is the longest that Status waits for a compilation.
+	CompileTimeout time.Duration
 
 	dir      string
 	lastGood string // the file that keeps the last policy that loaded, or ""
@@ -40,7 +42,7 @@ type Folder struct {
 	status    atomic.Pointer[Status]
 	checkedAt atomic.Int64
 	reloading sync.Mutex
-	tried     *Source
+	tried     *policyfile.Source
 	opened    sync.Once
 }
 
@@ -99,8 +101,8 @@ func (f *Folder) reloadAndUnlock() {
 		f.reload()
 	}()
 	var late <-chan time.Time
-	if f.Patience > 0 {
-		late = time.After(f.Patience)
+	if f.CompileTimeout > 0 {
+		late = time.After(f.CompileTimeout)
 	}
 	select {
 	case <-done:
@@ -137,7 +139,7 @@ func (f *Folder) reload() {
 		f.tried = &source
 		policy, err = compileSafely(source)
 	}
-	if err == nil && !source.hasData() && f.hadData(before) {
+	if err == nil && !source.HasData() && f.hadData(before) {
 		// Taken as "no rules", a file that is moved aside while it is saved would lift every restriction.
 		err = fmt.Errorf("%s has lost its data.yaml; for an empty config write `config: {}` there", f.dir)
 	}
@@ -155,24 +157,24 @@ func (f *Folder) reload() {
 	f.status.Store(&Status{Policy: policy})
 }
 
-func compileSafely(source Source) (_ *Policy, err error) {
+func compileSafely(source policyfile.Source) (_ *Policy, err error) {
 	defer recoverInto(&err)
 	return Compile(source)
 }
 
-func (f *Folder) read() (Source, error) {
+func (f *Folder) read() (policyfile.Source, error) {
 	if f.dir == "" {
-		return Source{}, nil
+		return policyfile.Source{}, nil
 	}
-	return ReadFolder(f.dir)
+	return policyfile.ReadFolder(f.dir)
 }
 
 func (f *Folder) hadData(before *Status) bool {
 	if before.Policy != nil {
-		return before.Policy.Source.hasData()
+		return before.Policy.Source.HasData()
 	}
 	stored, _ := f.readLastGood() // none has no data
-	return stored.hasData()
+	return stored.HasData()
 }
 
 func (f *Folder) keepLastGood(before *Status, cause error) {
@@ -194,11 +196,11 @@ func (f *Folder) keepLastGood(before *Status, cause error) {
 }
 
 type storedPolicy struct {
-	Format int    `json:"format"`
-	Source Source `json:"source"`
+	Format int               `json:"format"`
+	Source policyfile.Source `json:"source"`
 }
 
-func (f *Folder) saveLastGood(source Source) error {
+func (f *Folder) saveLastGood(source policyfile.Source) error {
 	if f.lastGood == "" {
 		return nil
 	}
@@ -215,17 +217,17 @@ func (f *Folder) saveLastGood(source Source) error {
 	return atomicfile.WriteFile(f.lastGood, bytes.NewReader(text))
 }
 
-func (f *Folder) readLastGood() (Source, error) {
+func (f *Folder) readLastGood() (policyfile.Source, error) {
 	text, err := os.ReadFile(f.lastGood)
 	if err != nil {
-		return Source{}, err
+		return policyfile.Source{}, err
 	}
 	var stored storedPolicy
 	if err := json.Unmarshal(text, &stored); err != nil {
-		return Source{}, err
+		return policyfile.Source{}, err
 	}
 	if stored.Format != lastGoodFormat {
-		return Source{}, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
+		return policyfile.Source{}, fmt.Errorf("%s has format %d, and this build reads %d", f.lastGood, stored.Format, lastGoodFormat)
 	}
 	stored.Source.Dir = f.dir // JSON cannot hold every path
 	return stored.Source, nil

@@ -7,21 +7,25 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 )
 
 // Bounds, in estimated bytes, on what one policy remembers.
 const (
-	memoBytes      = 32 << 20
-	maxMemoryBytes = 512 << 10
+	memoBytes     = 32 << 20
+	maxEntryBytes = 512 << 10
 	// Longer text is a brief or a result, which will not come again.
 	maxTextBytes = 8 << 10
 	// Checking more reads than this costs about as much as evaluating.
-	maxMemoryReads = 16
-	glimpses       = 1<<13 - 1
+	maxEntryReads = 16
+	seenOnceSlots = 1<<13 - 1
 )
 
-// memory is a document's value, with everything that went into it.
-type memory struct {
+// memoEntry is a document's value, with everything that went into it.
+type memoEntry struct {
 	document *document
 	hash     uint64
 	// key holds the arguments, then the fields of input, nil where one was absent.
@@ -30,14 +34,14 @@ type memory struct {
 
 	// value is nil for a document that is undefined. verdict is for the merge alone.
 	value   *ast.Term
-	verdict *Verdict
+	verdict *effects.Verdict
 	bytes   int
 }
 
-func newMemo() *otter.Cache[uint64, *memory] {
-	return otter.Must(&otter.Options[uint64, *memory]{
+func newMemo() *otter.Cache[uint64, *memoEntry] {
+	return otter.Must(&otter.Options[uint64, *memoEntry]{
 		MaximumWeight: memoBytes,
-		Weigher:       func(_ uint64, m *memory) uint32 { return uint32(m.bytes) },
+		Weigher:       func(_ uint64, m *memoEntry) uint32 { return uint32(m.bytes) },
 		Executor:      func(upkeep func()) { upkeep() }, // cheaper than a goroutine
 	})
 }
@@ -48,24 +52,24 @@ var (
 	sessionField = ast.StringTerm("session")
 )
 
-// keyFor returns a memory that lacks only its value, or nil if the document cannot have one here.
-func (r *run) keyFor(doc *document, args []*ast.Term) *memory {
-	if doc == nil || doc.clauses == nil || doc.fleeting || r.forgetful {
+// keyFor returns an entry that lacks only its value, or nil if the document cannot have one here.
+func (r *run) keyFor(doc *document, args []*ast.Term) *memoEntry {
+	if doc == nil || doc.clauses == nil || doc.uncacheable || r.noMemo {
 		return nil
 	}
-	switch readsInput, readsGraph := doc.fields != nil || doc.lasting, len(doc.collections) > 0; {
+	switch readsInput, readsGraph := doc.fields != nil || doc.recurring, len(doc.collections) > 0; {
 	case readsInput && (r.frames > 0 || r.pureOnly), readsGraph && r.pureOnly:
 		return nil
-	case readsGraph && !doc.lasting && !slices.ContainsFunc(doc.fields, sessionField.Equal):
+	case readsGraph && !doc.recurring && !slices.ContainsFunc(doc.fields, sessionField.Equal):
 		return nil // its reads would take in those of whichever session came first
 	}
-	m := &memory{document: doc, hash: maphash.Comparable(memoSeed, doc)}
+	m := &memoEntry{document: doc, hash: maphash.Comparable(memoSeed, doc)}
 	m.key = append(make([]*ast.Term, 0, len(args)+len(doc.fields)+1), args...)
 	for _, field := range doc.fields {
 		m.key = append(m.key, r.input.Get(field))
 	}
-	if doc.lasting {
-		m.key = append(m.key, r.lastingInput())
+	if doc.recurring {
+		m.key = append(m.key, r.recurringInput())
 	}
 	for _, term := range m.key {
 		if term == nil {
@@ -78,26 +82,26 @@ func (r *run) keyFor(doc *document, args []*ast.Term) *memory {
 	return m
 }
 
-func (r *run) lastingInput() *ast.Term {
-	if r.lasting == nil {
+func (r *run) recurringInput() *ast.Term {
+	if r.recurring == nil {
 		fields := ast.NewObject()
 		r.input.Value.(ast.Object).Foreach(func(name, value *ast.Term) {
-			if !slices.Contains(passingFields, string(name.Value.(ast.String))) {
+			if !inputs.IsOneOff(string(name.Value.(ast.String))) {
 				fields.Insert(name, value)
 			}
 		})
-		r.lasting = ast.NewTerm(fields)
+		r.recurring = ast.NewTerm(fields)
 	}
-	return r.lasting
+	return r.recurring
 }
 
-// recall returns an earlier memory with the same key, if the graph still reads as it did then.
-func (r *run) recall(wanted *memory) *memory {
+// lookUp returns an earlier entry with the same key, if the graph still reads as it did then.
+func (r *run) lookUp(wanted *memoEntry) *memoEntry {
 	if wanted == nil {
 		return nil
 	}
 	m, found := r.policy.memo.GetIfPresent(wanted.hash)
-	if !found || m.document != wanted.document || !slices.EqualFunc(m.key, wanted.key, identical) {
+	if !found || m.document != wanted.document || !slices.EqualFunc(m.key, wanted.key, terms.Identical) {
 		return nil
 	}
 	for _, read := range m.reads {
@@ -108,59 +112,34 @@ func (r *run) recall(wanted *memory) *memory {
 	return m
 }
 
-// identical is stricter than Rego's equality, for which 1.0 is 1, though they print differently.
-func identical(a, b *ast.Term) bool {
-	if a == b || a == nil || b == nil {
-		return a == b
-	}
-	switch x := a.Value.(type) {
-	case ast.String, ast.Number, ast.Boolean:
-		return x == b.Value
-	case *ast.Array:
-		y, same := b.Value.(*ast.Array)
-		same = same && x.Len() == y.Len()
-		for i := 0; same && x != y && i < x.Len(); i++ {
-			same = identical(x.Elem(i), y.Elem(i))
-		}
-		return same
-	case ast.Object:
-		y, ok := b.Value.(ast.Object)
-		return ok && (x == y || x.Len() == y.Len() && !x.Until(func(key, value *ast.Term) bool { return !identical(value, y.Get(key)) }))
-	case ast.Set:
-		y, ok := b.Value.(ast.Set)
-		return ok && (x == y || slices.EqualFunc(x.Slice(), y.Slice(), identical))
-	}
-	return a.Equal(b)
-}
-
-// learn keeps a value until its query is known to have succeeded: OPA finds a conflict only after it has cached one side.
-func (r *run) learn(m *memory, value *ast.Term) {
-	// Most keys, such as a command or a short session, never come again. It takes a second sight to be worth keeping.
-	if m == nil || len(m.key) > 0 && r.policy.glimpsed[m.hash%glimpses].Swap(m.hash) != m.hash {
+// stage keeps a value until its query is known to have succeeded: OPA finds a conflict only after it has cached one side.
+func (r *run) stage(m *memoEntry, value *ast.Term) {
+	// Most keys, such as a command or a short session, never come again, so a value is kept only when its key comes a second time.
+	if m == nil || len(m.key) > 0 && r.policy.seenOnce[m.hash%seenOnceSlots].Swap(m.hash) != m.hash {
 		return
 	}
 	m.value = value
-	r.learnt = append(r.learnt, m)
+	r.pending = append(r.pending, m)
 }
 
-func (r *run) memorize() {
-	for _, m := range r.learnt {
+func (r *run) commitMemo() {
+	for _, m := range r.pending {
 		if len(m.document.collections) > 0 {
-			if len(r.store.reads) > maxMemoryReads {
+			if len(r.store.reads) > maxEntryReads {
 				continue
 			}
 			// The document may have used what an earlier one read, and OPA looks for a conflicting
 			// value only after it has cached the first. So reads count from the start until now.
 			m.reads = slices.DeleteFunc(slices.Clone(r.store.reads), func(read graphRead) bool { return !m.document.mayUse(read) })
 		}
-		if m.weigh() <= maxMemoryBytes {
+		if m.weigh() <= maxEntryBytes {
 			r.policy.memo.Set(m.hash, m)
 		}
 	}
-	r.learnt = r.learnt[:0]
+	r.pending = r.pending[:0]
 }
 
-func (m *memory) weigh() int {
+func (m *memoEntry) weigh() int {
 	m.bytes = 256 + sizeOf(m.value)
 	for _, term := range m.key {
 		m.bytes += sizeOf(term)
@@ -179,7 +158,7 @@ func sizeOf(term *ast.Term) (bytes int) {
 	switch value := term.Value.(type) {
 	case ast.String:
 		if bytes = len(value); bytes > maxTextBytes {
-			return maxMemoryBytes
+			return maxEntryBytes
 		}
 	case *ast.Array:
 		value.Foreach(add)
@@ -205,7 +184,7 @@ func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
 	if value, undefined = c.VirtualCache.Get(ref); value != nil || undefined {
 		return value, undefined
 	}
-	m := c.run.recall(c.keyFor(ref))
+	m := c.run.lookUp(c.keyFor(ref))
 	if m == nil {
 		return nil, false
 	}
@@ -217,11 +196,11 @@ func (c documentCache) Get(ref ast.Ref) (value *ast.Term, undefined bool) {
 
 func (c documentCache) Put(ref ast.Ref, value *ast.Term) {
 	c.VirtualCache.Put(ref, value)
-	c.run.learn(c.keyFor(ref), value)
+	c.run.stage(c.keyFor(ref), value)
 }
 
 // keyFor takes OPA's key: a rule's path, or a function's path followed by its arguments.
-func (c documentCache) keyFor(ref ast.Ref) *memory {
+func (c documentCache) keyFor(ref ast.Ref) *memoEntry {
 	var args []*ast.Term
 	if function, isCall := ref[0].Value.(ast.Ref); isCall {
 		ref, args = function, ref[1:]

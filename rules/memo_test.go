@@ -10,6 +10,10 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // Each rule reaches the input or the graph in a way that a careless analysis would miss.
@@ -27,6 +31,9 @@ var roundabout = map[string]string{
 	"fallback": `value := 1 if { input.session == "never" } else := input.flavour`,
 	"all":      `default value := false` + "\n" + `value if { every x in [1] { x == input.flavour } }`,
 	"removed":  `value := object.remove(input, {"args", "call", "commands", "paths", "text"})`,
+	"table":    `value := data.tmpolicy.lib.inputs.recurring`,
+	"mocked":   `value := [inner, outer] if { inner := data.tmpolicy.lib.text.normalize("A") with lower as upper; outer := data.tmpolicy.lib.text.normalize("A") }`,
+	"faked":    `value := [inner, outer] if { inner := data.tmpolicy.lib.settings.config with data.config as {"a": input.flavour}; outer := data.tmpolicy.lib.settings.config }`,
 	"partly":   `value := object.remove(input, {"args"})`,
 	"swapped":  `value := [inner, outer] if { inner := seen with input.flavour as "swapped"; outer := seen }` + "\n" + `seen := input.flavour`,
 	"keyed":    `value := table.a` + "\n" + `table[key] := input.flavour if { some key in ["a", "b"] }`,
@@ -50,13 +57,13 @@ type tableGraph map[string]any
 func (g tableGraph) Read(path []string) (ast.Value, []string) {
 	value, steps := ast.MustInterfaceToValue(map[string]any(g)), min(2, len(path))
 	for _, step := range path[:steps] {
-		value = child(value, step)
+		value = terms.Child(value, step)
 	}
 	return value, path[steps:]
 }
 
 func TestRememberedValuesEqualStockOPA(t *testing.T) {
-	source := Source{Files: map[string]string{}}
+	source := policyfile.Source{Files: map[string]string{}}
 	for name, body := range roundabout {
 		source.Files[name+".rego"] = fmt.Sprintf("package tmpolicy.rules.%s\n%s\n", name, body) +
 			`notes contains {"id": "n", "text": json.marshal(value)}`
@@ -74,11 +81,11 @@ func TestRememberedValuesEqualStockOPA(t *testing.T) {
 
 		got, err := policy.Eval(t.Context(), input, graph)
 		require.NoError(t, err)
-		results, err := rego.New(rego.Compiler(policy.compiler), rego.Query("data.tmpolicy.decision"), rego.ParsedInput(input),
+		results, err := rego.New(rego.Compiler(policy.Compiler), rego.Query("data.tmpolicy.decision"), rego.ParsedInput(input),
 			rego.Store(inmem.NewFromObject(map[string]any{"graph": map[string]any(graph)}))).Eval(t.Context())
 		require.NoError(t, err)
-		want := &Verdict{}
-		require.NoError(t, decode(ast.NewTerm(ast.MustInterfaceToValue(results[0].Expressions[0].Value)), want))
+		want := &effects.Verdict{}
+		require.NoError(t, terms.Decode(ast.MustInterfaceToValue(results[0].Expressions[0].Value), want))
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("step %d, input %v, graph %v:\n got %+v\nwant %+v", step, input, graph, got, want)
 		}
@@ -96,10 +103,10 @@ func TestWhatIsNeverRemembered(t *testing.T) {
 		"an output argument": `value := 1 if f(1, "b")` + "\n" + `f(x) := "a" if { x == 1 } else := "b"`,
 		"replaced data":      `value := x if { x := other with data.config as 1 }` + "\n" + `other := data.config`,
 	} {
-		policy, err := Compile(Source{Files: map[string]string{"r.rego": "package tmpolicy.rules.r\n" + body + "\n" +
+		policy, err := Compile(policyfile.Source{Files: map[string]string{"r.rego": "package tmpolicy.rules.r\n" + body + "\n" +
 			`notes contains {"id": "n", "text": json.marshal(value)}`}})
 		require.NoError(t, err)
-		if !policy.documents.find(ast.MustParseRef("data.tmpolicy.rules.r.notes")).fleeting {
+		if !policy.documents.find(ast.MustParseRef("data.tmpolicy.rules.r.notes")).uncacheable {
 			t.Errorf("a rule that depends on %s would be remembered", name)
 		}
 	}
@@ -107,7 +114,7 @@ func TestWhatIsNeverRemembered(t *testing.T) {
 
 // OPA caches a value at its first solution, and only then looks for another that conflicts.
 func TestAConflictIsFoundAfterTheValueWasRemembered(t *testing.T) {
-	policy, err := Compile(Source{Files: map[string]string{"r.rego": `package tmpolicy.rules.r
+	policy, err := Compile(policyfile.Source{Files: map[string]string{"r.rego": `package tmpolicy.rules.r
 mood := data.graph.facts[id].mood if { some id in [input.session, "s2"] }
 deny contains {"reason": input.call} if mood == "cross"`}})
 	require.NoError(t, err)
@@ -118,17 +125,20 @@ deny contains {"reason": input.call} if mood == "cross"`}})
 			facts["s2"] = map[string]any{"mood": "cross"}
 		}
 		verdict, err := policy.Eval(t.Context(), input, tableGraph{"facts": facts})
-		if err != nil || (len(verdict.Errors) > 0) != conflict {
+		if err != nil || verdict.Items.Has(effects.Failed) != conflict {
 			t.Fatalf("with facts %v: %+v, %v", facts, verdict, err)
 		}
 	}
 }
 
+// A rule that overrides data cannot use the memo, and that must cost the others nothing.
 func TestTheBuiltInPlansAreRemembered(t *testing.T) {
-	policy, err := Compile(Source{})
+	policy, err := Compile(policyfile.Source{Files: map[string]string{"r.rego": `package tmpolicy.rules.r
+_unused := x if x := data.tmpolicy.lib.settings.config with data.config as {}
+notes contains {"id": "n", "text": "t"} if _unused with data.graph as {}`}})
 	require.NoError(t, err)
 	for _, path := range []string{"lib.matrix.removal", "lib.verdict.merge", "rules.tool_removal.remove", "rules.note_scoping.notes", "refused"} {
-		if policy.documents.find(ast.MustParseRef("data.tmpolicy." + path)).fleeting {
+		if policy.documents.find(ast.MustParseRef("data.tmpolicy." + path)).uncacheable {
 			t.Errorf("%s would be worked out anew for every event", path)
 		}
 	}

@@ -3,173 +3,93 @@ package rules
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"sync"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/policies"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // Policy is a compiled policy folder. It never changes, and is safe for concurrent use.
 type Policy struct {
-	Source   Source
+	Source   policyfile.Source
 	Revision string
-	// IdleLife is how long a tree is kept after its last event.
-	IdleLife time.Duration
-	// LogText says that the decision log may hold prompts and arguments.
-	LogText bool
-	// Warnings are about settings that are valid but costly.
-	Warnings []string
+	Setup
+	// Compiler and Data are for tools that look into the policy. They must not be changed.
+	Compiler *ast.Compiler
+	Data     ast.Object
 
-	compiler *ast.Compiler
-	data     ast.Object
-	rules    []*rule
-	// mayNotStop says that Eval must not wait for a rule to stop.
-	mayNotStop bool
+	rules []*rule
+	// uninterruptible says that Eval must not wait for a rule to stop.
+	uninterruptible bool
 	// What the evaluator may remember from one event to the next, and what it does.
 	documents, merge *document
-	memo             *otter.Cache[uint64, *memory]
-	glimpsed         [glimpses]atomic.Uint64
-	doubts           Problems
+	memo             *otter.Cache[uint64, *memoEntry]
+	seenOnce         [seenOnceSlots]atomic.Uint64
+	doubts           policyfile.Problems
 }
 
-// Compile checks a folder's text and compiles it with the built-in rules. Its error is Problems.
-func Compile(source Source) (*Policy, error) {
-	data, problems := loadData(source)
-	modules, moduleProblems := parseModules(source)
-	if len(moduleProblems) > 0 {
-		return nil, append(problems, moduleProblems...).under(source.Dir)
+// Doubts returns what is valid but may not be meant, and the Warnings, each with its place.
+func (p *Policy) Doubts() policyfile.Problems {
+	doubts := slices.Clone(p.doubts)
+	if len(p.Source.Files) == 0 {
+		doubts = append(doubts, policyfile.Problem{Message: "the folder holds no data or rules, so the built-in defaults apply"})
 	}
-	found, ruleProblems := findRules(modules)
-	lint := &linter{source: source, data: data, errors: append(problems, ruleProblems...)}
-	policy := &Policy{Source: source, Revision: source.revision(), compiler: lint.compile(modules), data: data, rules: found}
-	if len(problems) == 0 && !policy.compiler.Failed() {
-		policy.prepareMemo()
-		lint.checkToolNames(policy)
-		if err := errors.Join(lint.checkConfig(policy), policy.applySetup()); err != nil {
-			return nil, Problems{{File: source.Dir, Message: err.Error()}}
-		}
+	for _, warning := range p.Warnings {
+		setting, _, _ := strings.Cut(warning, " ")
+		doubts = append(doubts, p.Source.Locate(strings.Split("config."+setting, "."), warning))
 	}
-	if len(lint.errors) > 0 {
-		return nil, lint.errors.inOrder().under(source.Dir)
-	}
-	policy.doubts, policy.mayNotStop = lint.warnings, callsUnstoppable(policy.compiler)
-	return policy, nil
+	return doubts.InOrder().Under(p.Source.Dir)
 }
 
-func (p *Policy) prepareMemo() {
-	p.documents, p.memo = analyse(p.compiler), newMemo()
-	p.merge = p.documents.find(mergePath)
-	p.merge.isEffect = true
+// Setup is data.tmpolicy.setup: the settings that Go acts on.
+type Setup struct {
+	DisabledRules []string `json:"disabled_rules"`
+	// IdleLife is how long a tree is kept after its last event.
+	IdleLife Seconds `json:"idle_seconds"`
+	// SpawnStart is how long a spawn holds its slot once the caller has moved on to other calls.
+	// A child that starts over SpawnLateStart after its spawn was given up on is taken for some other child.
+	SpawnStart     Seconds `json:"spawn_start_seconds"`
+	SpawnLateStart Seconds `json:"spawn_late_start_seconds"`
+	// KeepHeading introduces the lines for a summarizer.
+	KeepHeading string `json:"keep_heading"`
+	// LogText says that the decision log may hold prompts and arguments.
+	LogText bool `json:"log_text"`
+	// Warnings are about settings that are valid but costly.
+	Warnings []string `json:"warnings"`
+}
+
+// Seconds is a length of time in Rego.
+type Seconds float64
+
+// Duration converts the length.
+func (s Seconds) Duration() time.Duration {
+	return time.Duration(float64(s) * float64(time.Second))
+}
+
+// Rules returns the names of the rules in force, in order.
+func (p *Policy) Rules() (names []string) {
 	for _, rule := range p.rules {
-		for _, effect := range rule.effects {
-			if effect.document = p.documents.find(effect.path); effect.document != nil {
-				effect.document.isEffect = true
-			}
-		}
+		names = append(names, rule.name)
 	}
+	return names
 }
 
-// capabilities leaves out the built-ins that reach the network, files or the environment.
-var capabilities = sync.OnceValue(func() *ast.Capabilities {
-	allowed := ast.CapabilitiesForThisVersion()
-	allowed.AllowNet = []string{}
-	allowed.Builtins = slices.DeleteFunc(allowed.Builtins, func(builtin *ast.Builtin) bool {
-		return slices.Contains([]*ast.Builtin{
-			ast.HTTPSend, ast.NetLookupIPAddr, ast.OPARuntime, ast.JSONSchemaVerify, ast.JSONMatchSchema,
-			// These read the clock, and OPA does not say so, which would let a cache keep their answers.
-			ast.CryptoX509ParseAndVerifyCertificates, ast.CryptoX509ParseAndVerifyCertificatesWithOptions,
-		}, builtin)
-	})
-	return allowed
-})
-
-var builtinModules = sync.OnceValue(func() map[string]*ast.Module {
-	modules := map[string]*ast.Module{}
-	for name, text := range policies.Modules() {
-		name = BuiltinDir + "/" + name
-		module, err := ast.ParseModule(name, text)
-		if err != nil {
-			panic(err)
-		}
-		modules[name] = module
+// Query evaluates a reference, or a call of one of the policy's functions, without a graph. The input may be nil.
+func (p *Policy) Query(ctx context.Context, expression, input *ast.Term) (ast.Value, error) {
+	body := ast.NewBody(ast.Equality.Expr(resultVar, expression))
+	if call, isCall := expression.Value.(ast.Call); isCall {
+		body = ast.NewBody(call.MakeExpr(resultVar))
 	}
-	return modules
-})
-
-// parseModules returns the team's modules, and the built-in ones that they do not replace.
-func parseModules(source Source) (map[string]*ast.Module, Problems) {
-	modules := maps.Clone(builtinModules())
-	var problems Problems
-	for _, name := range source.names() {
-		if !isModule(name) {
-			continue
-		}
-		module, err := parseModule(name, source.Files[name])
-		if err != nil {
-			problems = append(problems, regoProblems(name, err)...)
-			continue
-		}
-		for builtinName, builtin := range builtinModules() {
-			if !builtin.Package.Equal(module.Package) {
-				continue
-			}
-			if !builtin.Package.Path.HasPrefix(rulesPath) {
-				problems = append(problems, problemAt(module.Package.Location, "%s is built in; choose another name", module.Package))
-			}
-			delete(modules, builtinName)
-		}
-		modules[name] = module
-	}
-	return modules, problems
-}
-
-// applySetup asks the policy for the settings that Go acts on.
-func (p *Policy) applySetup() error {
-	var setup struct {
-		DisabledRules []string `json:"disabled_rules"`
-		IdleDays      float64  `json:"idle_days"`
-		LogText       bool     `json:"log_text"`
-		Warnings      []string `json:"warnings"`
-	}
-	value, err := p.newRun(nil, nil).query(context.Background(), setupQuery)
-	if err == nil {
-		err = decode(value, &setup)
-	}
+	r := p.newRun(input, nil)
+	r.noMemo = true
+	result, err := r.query(ctx, body)
 	if err != nil {
-		return fmt.Errorf("reading the config: %w", err)
+		return nil, err
 	}
-	p.rules = slices.DeleteFunc(p.rules, func(r *rule) bool { return slices.Contains(setup.DisabledRules, r.name) })
-	p.IdleLife = time.Duration(setup.IdleDays * float64(24*time.Hour))
-	p.LogText = setup.LogText
-	p.Warnings = setup.Warnings
-	return nil
+	return result.Value, nil
 }
-
-// Builtins returns the text of the built-in files that the folder does not replace, by path below it.
-// It reads only the package lines, so the folder need not load.
-func (s Source) Builtins() map[string]string {
-	var own []*ast.Package
-	for name, text := range s.Files {
-		if declared, err := ast.ParsePackage(packageLine.FindString(text)); err == nil && isModule(name) && declared.Path.HasPrefix(rulesPath) {
-			own = append(own, declared)
-		}
-	}
-	used := map[string]string{}
-	for name, text := range policies.Modules() {
-		if name = BuiltinDir + "/" + name; !slices.ContainsFunc(own, builtinModules()[name].Package.Equal) {
-			used[name] = text
-		}
-	}
-	return used
-}
-
-var packageLine = regexp.MustCompile(`(?m)^\s*package\s+[^\s#]+`)

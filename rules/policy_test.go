@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/policies"
 )
 
@@ -36,7 +37,7 @@ func utf16(ascii string) string {
 }
 
 func TestLoadErrorsNameFileLineAndField(t *testing.T) {
-	const misspelt = "config:\n  roles:\n    a:\n      permission:\n        edit: Deny\n"
+	const misspelt = "config:\n  roles:\n    a:\n      permission:\n        edit: dney\n"
 	const itsError = `5: config.roles.a.permission.edit: must be one of allow, ask, deny; did you mean "deny"?`
 	for _, c := range [][3]string{
 		{"data.yaml", misspelt, itsError},
@@ -85,11 +86,11 @@ func TestWhatAFolderPutsInForce(t *testing.T) {
 		"switched off": {files{"data.yaml": denyEdit + `, rules: {tool_removal: {enabled: off}}}`}, `{}`},
 		"replaced": {
 			files{"data.yaml": denyEdit + "}", "a.rego": "package tmpolicy.rules.tool_removal\n" + note(`"ours"`)},
-			`{"notes":[{"id":"n","text":"ours","rule":"tool_removal"}]}`,
+			`{"notes":[{"id":"n","rule":"tool_removal","text":"ours"}]}`,
 		},
 		"own setting": {
 			files{"data.yaml": "config: {motto: hi}", "sub/a.rego": mine + note("data.config.motto")},
-			`{"notes":[{"id":"n","text":"hi","rule":"mine"}]}`,
+			`{"notes":[{"id":"n","rule":"mine","text":"hi"}]}`,
 		},
 		"ignored files": {files{"builtin/a.rego": "}", "a_test.rego": "}", ".git/a.json": "}", "README.md": "}"}, `{}`},
 	} {
@@ -111,7 +112,7 @@ func TestPresetsLoad(t *testing.T) {
 	for _, name := range policies.Presets() {
 		text, err := policies.Preset(name)
 		require.NoError(t, err)
-		_, err = Compile(Source{Files: files{"data.yaml": string(text)}})
+		_, err = Compile(policyfile.Source{Files: files{"data.yaml": string(text)}})
 		require.NoError(t, err)
 	}
 }
@@ -128,8 +129,8 @@ func TestFolderFollowsRenamesAndSwappedLinks(t *testing.T) {
 	expect := func(days time.Duration, broken bool) {
 		t.Helper()
 		folder.checkedAt.Add(int64(-2 * ReloadInterval))
-		if status := folder.Status(); status.Policy.IdleLife != days*24*time.Hour || (status.Err != nil) != broken {
-			t.Errorf("got %v, %v; want %d days", status.Policy.IdleLife, status.Err, days)
+		if status := folder.Status(); status.Policy.IdleLife.Duration() != days*24*time.Hour || (status.Err != nil) != broken {
+			t.Errorf("got %v, %v; want %d days", status.Policy.IdleLife.Duration(), status.Err, days)
 		}
 	}
 	expect(1, false)
@@ -150,7 +151,7 @@ func TestLosingTheConfigLiftsNothing(t *testing.T) {
 	for _, folder := range []*Folder{running, restart()} {
 		folder.Reload()
 		assert.ErrorContains(t, folder.Status().Err, "has lost its data.yaml")
-		assert.Equal(t, 24*time.Hour, folder.Status().Policy.IdleLife)
+		assert.Equal(t, 24*time.Hour, folder.Status().Policy.IdleLife.Duration())
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), []byte("config: {}"), 0o600))
 	running.Reload()

@@ -12,13 +12,14 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/topdown/builtins"
 
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
 var (
-	resultVar  = ast.VarTerm("result")
-	mergePath  = ast.MustParseRef("data.tmpolicy.lib.verdict.merge")
-	setupQuery = queryFor(ast.MustParseRef("data.tmpolicy.setup"))
+	resultVar = ast.VarTerm("result")
+	mergePath = ast.MustParseRef("data.tmpolicy.lib.verdict.merge")
 )
 
 func queryFor(ref ast.Ref) ast.Body {
@@ -40,17 +41,18 @@ type run struct {
 	cancel           topdown.Cancel
 	failed           bool
 
-	// A forgetful run remembers nothing, and a pureOnly one only what reads neither input nor graph.
-	forgetful, pureOnly bool
-	frames              int
-	lasting             *ast.Term
-	learnt              []*memory
+	// With noMemo the run remembers nothing. With pureOnly it remembers only what reads neither input nor graph.
+	noMemo, pureOnly bool
+	// frames counts the `with` statements that are open.
+	frames    int
+	recurring *ast.Term
+	pending   []*memoEntry
 }
 
 func (p *Policy) newRun(input *ast.Term, graph Graph) *run {
 	return &run{
-		policy: p, input: input, store: &store{data: p.data, graph: graph}, cancel: topdown.NewCancel(),
-		nondeterministic: builtins.NDBCache{}, started: time.Now(), forgetful: input == nil,
+		policy: p, input: input, store: &store{data: p.Data, graph: graph}, cancel: topdown.NewCancel(),
+		nondeterministic: builtins.NDBCache{}, started: time.Now(),
 	}
 }
 
@@ -74,7 +76,7 @@ func (r *run) outputOf(ctx context.Context, rule *rule, eventType, session strin
 		if !effect.concerns(eventType) {
 			continue
 		}
-		if rule.stragglers.tooMany(session) {
+		if rule.overruns.tooMany(session) {
 			return nil, errStuck
 		}
 		items, err := r.itemsOf(ctx, rule, effect)
@@ -93,23 +95,29 @@ func (r *run) outputOf(ctx context.Context, rule *rule, eventType, session strin
 }
 
 func (r *run) itemsOf(ctx context.Context, rule *rule, effect *effect) (*ast.Term, error) {
+	if effect.isolated {
+		// Nothing that this rule works out may be shared with the others, or remembered.
+		documents, noMemo := r.documents, r.noMemo
+		r.documents, r.noMemo = nil, true
+		defer func() { r.documents, r.noMemo = documents, noMemo }()
+	}
 	key := r.keyFor(effect.document, []*ast.Term{rule.term})
-	if known := r.recall(key); known != nil {
+	if known := r.lookUp(key); known != nil {
 		return known.value, nil
 	}
 	items, err := r.query(ctx, effect.query)
 	if err == nil {
-		r.learn(key, items)
-		r.memorize()
+		r.stage(key, items)
+		r.commitMemo()
 	}
 	return items, err
 }
 
 // merge checks the outputs' shapes, and has Rego make one verdict of them.
-func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *Verdict, err error) {
+func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *effects.Verdict, err error) {
 	defer recoverInto(&err)
 	if !slices.ContainsFunc(outputs, func(output ast.Object) bool { return output != nil }) {
-		return &Verdict{}, nil
+		return &effects.Verdict{}, nil
 	}
 	byName := func() *ast.Term {
 		named := ast.NewObject()
@@ -121,7 +129,7 @@ func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *Verdict, err 
 		return ast.NewTerm(named)
 	}
 	key := r.keyFor(r.policy.merge, []*ast.Term{byName()})
-	if known := r.recall(key); known != nil {
+	if known := r.lookUp(key); known != nil {
 		return known.verdict, nil
 	}
 
@@ -134,14 +142,14 @@ func (r *run) merge(ctx context.Context, outputs []ast.Object) (_ *Verdict, err 
 	if err != nil {
 		return nil, err
 	}
-	verdict := &Verdict{}
-	if err := decode(merged, verdict); err != nil {
+	verdict := &effects.Verdict{}
+	if err := terms.Decode(merged.Value, verdict); err != nil {
 		return nil, err
 	}
 	if key != nil && !r.failed {
 		key.verdict = verdict
-		r.learn(key, merged)
-		r.memorize()
+		r.stage(key, merged)
+		r.commitMemo()
 	}
 	return verdict, nil
 }
@@ -166,13 +174,13 @@ func (r *run) query(ctx context.Context, body ast.Body) (result *ast.Term, err e
 	}
 	defer func() {
 		if err != nil {
-			r.documents, r.learnt = nil, nil // they may hold half a result
+			r.documents, r.pending = nil, nil // they may hold half a result
 		}
-		r.memorize()
+		r.commitMemo()
 	}()
 	defer recoverInto(&err)
 	err = topdown.NewQuery(body).
-		WithCompiler(r.policy.compiler).
+		WithCompiler(r.policy.Compiler).
 		WithStore(r.store).
 		WithInput(r.input).
 		WithVirtualCache(r.documents).

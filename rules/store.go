@@ -3,11 +3,12 @@ package rules
 import (
 	"context"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
 )
 
 // Graph is what rules see as data.graph.
@@ -51,8 +52,8 @@ func (s *store) readGraph(path []string) (value ast.Value, rest []string) {
 	}
 	value, rest = s.graph.Read(path)
 	path = path[:len(path)-len(rest)]
-	// One more than a memory can hold is enough to tell that there are too many.
-	if len(s.reads) <= maxMemoryReads && !slices.ContainsFunc(s.reads, func(read graphRead) bool { return slices.Equal(read.path, path) }) {
+	// One more than an entry can hold is enough to tell that there are too many.
+	if len(s.reads) <= maxEntryReads && !slices.ContainsFunc(s.reads, func(read graphRead) bool { return slices.Equal(read.path, path) }) {
 		s.reads = append(s.reads, graphRead{path, value})
 	}
 	return value, rest
@@ -67,7 +68,7 @@ func (s *store) stillReads(read graphRead) bool {
 	if value == nil || read.value == nil {
 		return value == read.value
 	}
-	return len(rest) == 0 && identical(&ast.Term{Value: value}, &ast.Term{Value: read.value})
+	return len(rest) == 0 && terms.Identical(&ast.Term{Value: value}, &ast.Term{Value: read.value})
 }
 
 var errNotFound = &storage.Error{Code: storage.NotFoundErr}
@@ -83,26 +84,12 @@ func (s *store) Read(_ context.Context, _ storage.Transaction, path storage.Path
 		value, path = s.readGraph(path[1:])
 	}
 	for _, step := range path {
-		value = child(value, step)
+		value = terms.Child(value, step)
 	}
 	if value == nil {
 		return nil, errNotFound
 	}
 	return value, nil
-}
-
-func child(value ast.Value, step string) ast.Value {
-	switch container := value.(type) {
-	case ast.Object:
-		if term := container.Get(ast.StringTerm(step)); term != nil {
-			return term.Value
-		}
-	case *ast.Array:
-		if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < container.Len() {
-			return container.Elem(index).Value
-		}
-	}
-	return nil
 }
 
 // The Graph is one snapshot already, so there is nothing for transactions to do.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 type tracerKey struct{}
@@ -29,11 +31,11 @@ type TestBed struct {
 
 // TestBed adds test modules to the policy. Its error is Problems.
 func (p *Policy) TestBed(tests map[string]string) (TestBed, error) {
-	modules, problems := parseModules(p.Source)
+	modules, problems := p.Source.Modules()
 	for name, text := range tests {
-		module, err := parseModule(name, text)
+		module, err := policyfile.ParseModule(name, text)
 		if err != nil {
-			problems = append(problems, regoProblems(name, err)...)
+			problems = append(problems, policyfile.RegoProblems(name, err)...)
 			continue
 		}
 		modules[name] = module
@@ -41,11 +43,11 @@ func (p *Policy) TestBed(tests map[string]string) (TestBed, error) {
 	if len(problems) == 0 {
 		compiler := ast.NewCompiler().WithCapabilities(capabilities())
 		if compiler.Compile(modules); compiler.Failed() {
-			problems = regoProblems("", compiler.Errors)
+			problems = policyfile.RegoProblems("", compiler.Errors)
 		}
 	}
 	if len(problems) > 0 {
-		return TestBed{}, problems.inOrder().under(p.Source.Dir)
+		return TestBed{}, problems.InOrder().Under(p.Source.Dir)
 	}
-	return TestBed{modules, p.data, capabilities()}, nil
+	return TestBed{modules, p.Data, capabilities()}, nil
 }

@@ -28,19 +28,21 @@ var (
 
 // The schemas of an event, of a policy folder's data, and of the sets that one rule defines.
 var (
-	Event  = newSchema(eventText)
-	Config = newSchema(configText)
-	Output = newSchema(outputText)
+	Event  = newSchema(eventText, false)
+	Config = newSchema(configText, true)
+	Output = newSchema(outputText, false)
 )
 
 // Schema is a JSON Schema that is compiled when first used.
 type Schema struct {
-	Text     string
+	Text string
+	// anyCase says that people type the values, so a word of an enum may be in any letter case.
+	anyCase  bool
 	compiled func() *jsonschema.Schema
 }
 
-func newSchema(text string) Schema {
-	return Schema{text, sync.OnceValue(func() *jsonschema.Schema {
+func newSchema(text string, anyCase bool) Schema {
+	return Schema{text, anyCase, sync.OnceValue(func() *jsonschema.Schema {
 		compiler := jsonschema.NewCompiler()
 		compiler.ExtractAnnotations = true
 		if err := compiler.AddResource("urn:tmpolicy", strings.NewReader(text)); err != nil {
@@ -80,11 +82,17 @@ func (s Schema) Check(value any) []Violation {
 	return violations
 }
 
-// Fields returns the property names of the object at a path of properties.
+// Fields returns the property names of the object at a path of properties, or of the items of the array there.
 func (s Schema) Fields(at ...string) []string {
 	schema := s.compiled()
 	for _, name := range at {
-		schema = schema.Properties[name]
+		if schema = schema.Properties[name]; schema == nil {
+			return nil
+		}
+		schema = cmp.Or(schema.Ref, schema)
+	}
+	if items, isArray := schema.Items.(*jsonschema.Schema); isArray {
+		schema = items
 	}
 	return slices.Sorted(maps.Keys(schema.Properties))
 }
@@ -103,6 +111,9 @@ func (s Schema) leaves(failure *jsonschema.ValidationError, root any) (found []V
 	case "additionalProperties":
 		return unknownKeys(schema, value, at)
 	case "enum":
+		if word, isText := value.(string); isText && s.anyCase && slices.Contains(schema.Enum, any(strings.ToLower(word))) {
+			return nil
+		}
 		message = notOneOf(schema, value)
 	case "pattern":
 		message = "must be " + schema.Title

@@ -16,7 +16,7 @@ func TestViolationsNameTheirField(t *testing.T) {
 		{Event, `{"type":"request","session":"s","later":1}`, `[]`},
 		{Event, `{"type":"tool.call","session":"s"}`, `[missing field 'tool']`},
 		{Event, `{"type":"request","session":"s","tools":["a",1]}`, `[tools.1: expected string, but got number]`},
-		{Config, `{"config":{"roles":{"a/b ~%":{"permission":{"x":{"y*":"Ask"}}}}}}`,
+		{Config, `{"config":{"roles":{"a/b ~%":{"permission":{"x":{"y*":"askk"}}}}}}`,
 			`[config.roles.a/b ~%.permission.x.y*: must be one of allow, ask, deny; did you mean "ask"?]`},
 		{Config, `{"config":{"limits":{"depth":"x","dept":1}}}`,
 			`[config.limits.dept: unknown key; did you mean "depth"? config.limits.depth: must be a whole number]`},

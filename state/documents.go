@@ -10,17 +10,18 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// collection is one of the objects in data.graph, all of which are keyed by session id.
+// collection is one of the objects in data.graph, with an entry for each session.
 type collection struct {
 	// build returns a session's entry, or with a key, only that part of it.
 	build func(scope Scope, v *View, s *Session, key *string) ast.Value
 	keyed bool
+	// byAlias says that the entries are under the sessions' aliases, and not their ids.
+	byAlias bool
 }
 
 var collections = map[string]collection{
-	"sessions": {build: func(scope Scope, v *View, s *Session, _ *string) ast.Value {
-		return v.sessionDocument(s, scope.isOrg())
-	}},
+	"sessions":    {build: func(_ Scope, v *View, s *Session, _ *string) ast.Value { return v.sessionDocument(s) }},
+	"aliases":     {byAlias: true, build: func(_ Scope, _ *View, s *Session, _ *string) ast.Value { return ast.String(s.ID) }},
 	"children":    {build: idsOf((*View).Children)},
 	"running":     {build: idsOf((*View).runningChildren)},
 	"ancestors":   {build: idsOf((*View).ancestors)},
@@ -49,17 +50,14 @@ func (scope Scope) document(v *View, path []string) ast.Value {
 	if len(path) == 1 {
 		entries := ast.NewObject()
 		for _, session := range collect[*Session](v, sessionTable, byID) {
-			if !scope.sees(v, session) {
-				continue
-			}
-			if entry := c.build(scope, v, session, nil); entry != nil {
-				entries.Insert(ast.StringTerm(session.ID), ast.NewTerm(entry))
+			if session = scope.shown(session); scope.sees(v, session) && c.keyOf(session) != "" {
+				entries.Insert(ast.StringTerm(c.keyOf(session)), ast.NewTerm(c.build(scope, v, session, nil)))
 			}
 		}
 		return entries
 	}
-	session := v.Session(path[1])
-	if session == nil || !scope.sees(v, session) || scope.isOrg() && path[1] != session.ID && path[1] != session.Official().Alias() {
+	session := scope.shown(v.Session(path[1]))
+	if !scope.sees(v, session) || c.keyOf(session) != path[1] {
 		return nil
 	}
 	if len(path) == 2 {
@@ -68,12 +66,19 @@ func (scope Scope) document(v *View, path []string) ast.Value {
 	return c.build(scope, v, session, &path[2])
 }
 
+func (c collection) keyOf(session *Session) string {
+	if c.byAlias {
+		return session.Alias()
+	}
+	return session.ID
+}
+
 func (scope Scope) isOrg() bool {
 	return scope.Facts == OrgFacts
 }
 
 func (scope Scope) sees(v *View, session *Session) bool {
-	if scope.isOrg() && session.Unofficial() {
+	if session == nil {
 		return false
 	}
 	if session.Root == scope.Root {
@@ -85,7 +90,7 @@ func (scope Scope) sees(v *View, session *Session) bool {
 
 func idsOf(related func(*View, *Session) []*Session) func(Scope, *View, *Session, *string) ast.Value {
 	return func(scope Scope, v *View, s *Session, _ *string) ast.Value {
-		sessions := slices.DeleteFunc(related(v, s), func(other *Session) bool { return scope.isOrg() && other.Unofficial() })
+		sessions := slices.DeleteFunc(related(v, s), func(other *Session) bool { return scope.shown(other) == nil })
 		ids := make([]*ast.Term, len(sessions))
 		for i, session := range sessions {
 			ids[i] = ast.StringTerm(session.ID)
@@ -117,7 +122,7 @@ func factDocument(fact *Fact) ast.Value {
 }
 
 func (scope Scope) callDocument(call *Call) ast.Value {
-	if call.Unofficial && scope.isOrg() {
+	if scope.isOrg() && call.Official() == nil {
 		return nil
 	}
 	return newFields().text("kind", call.Kind).text("target", call.Target).flag("background", call.Background).Object
@@ -134,29 +139,23 @@ type sessionAndDocument struct {
 	document ast.Value
 }
 
-func (v *View) sessionDocument(s *Session, forOrg bool) ast.Value {
-	if s.Stray || s.Spawn != nil && (s.Spawn.Pool != "" || s.Spawn.Unofficial) { // then more than the session goes into it
-		return v.buildSessionDocument(s, forOrg)
+func (v *View) sessionDocument(s *Session) ast.Value {
+	if s.Stray || s.Pool() != "" { // then more than the session goes into it
+		return v.buildSessionDocument(s)
 	}
 	slot := &recentDocuments[maphash.String(recentSeed, s.ID)%uint64(len(recentDocuments))]
 	recent := slot.Load()
 	if recent == nil || recent.session != s {
-		recent = &sessionAndDocument{s, v.buildSessionDocument(s, forOrg)}
+		recent = &sessionAndDocument{s, v.buildSessionDocument(s)}
 		slot.Store(recent)
 	}
 	return recent.document
 }
 
-func (v *View) buildSessionDocument(s *Session, forOrg bool) ast.Value {
-	agent := s.Agent
-	if forOrg {
-		s = s.Official()
-	} else if s.Spawn != nil && s.Spawn.Unofficial {
-		agent = cmp.Or(agent, s.Spawn.Agent)
-	}
+func (v *View) buildSessionDocument(s *Session) ast.Value {
 	document := newFields().
 		text("id", s.ID).text("parent", s.Parent).text("root", s.Root).
-		text("agent", agent).text("status", string(s.Status)).
+		text("agent", s.Agent).text("status", string(s.Status)).
 		text("host", s.Host).text("workspace", s.Workspace).
 		flag("announced", s.Announced).flag("started", !s.Started.IsZero()).
 		put("depth", ast.InternedTerm(s.Depth))

@@ -254,7 +254,7 @@ func TestJournalListsRootsByClue(t *testing.T) {
 		}{
 			{all(run("a1", "x"), run("a2", "x"), run("b1", "y")), "a"},
 			{spawned(state.Spawn{ID: "b1", Brief: "x"}), "a"},
-			{spawned(state.Spawn{ID: "alias", Brief: "x", Unofficial: true}), "a"},
+			{spawned(state.Spawn{ID: "alias", Brief: "x", Provenance: state.Provenance{Unofficial: true}}), "a"},
 			{spawned(state.Spawn{ID: "alias", Brief: "x"}), "a b"},
 			{remove("a1"), "a b"},
 			{edit("a2", func(s *state.Session) { s.Status = state.Completed }), "b"},

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
 )
 
 // Scope is whose view of the graph a Reader gives: the session's own tree, and the
@@ -141,7 +143,7 @@ func (s *ReadSet) Holds(view *View) bool {
 			continue
 		}
 		now := s.scope.document(view, read.Path)
-		if (now == nil) != (read.Value == nil) || now != nil && now.Compare(read.Value) != 0 {
+		if (now == nil) != (read.Value == nil) || now != nil && !terms.Identical(&ast.Term{Value: now}, &ast.Term{Value: read.Value}) {
 			return false
 		}
 	}

@@ -6,6 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // Table is a kind of row that belongs to a session, and goes with it. Stored rows never change.
@@ -39,8 +42,7 @@ type Call struct {
 	// Opened says that the call made Child. Otherwise Before is Child's status before the call.
 	Opened bool   `json:"opened,omitzero"`
 	Before Status `json:"before,omitempty"`
-	// Unofficial is as in Spawn.
-	Unofficial bool `json:"unofficial,omitzero"`
+	Provenance
 }
 
 // Queue is a session's advice that has not been handed out. There is one, under the empty key.
@@ -50,17 +52,8 @@ type Queue struct {
 
 // Queued is one piece of advice, with the call that raised it, if any.
 type Queued struct {
-	Text
+	effects.Text
 	Call string `json:"call,omitempty"`
-}
-
-// Text is something that a rule has to say to a model.
-type Text struct {
-	ID        string `json:"id"`
-	Text      string `json:"text"`
-	Rule      string `json:"rule"`
-	Placement string `json:"placement,omitempty"`
-	Layer     string `json:"layer,omitempty"`
 }
 
 // Conversation is what a session's model has been sent. There is one, under the empty key.
@@ -69,30 +62,18 @@ type Conversation struct {
 	// Edited says that an adapter edits the session's requests, and has fixed their Notes.
 	Edited bool `json:"edited,omitzero"`
 	// Proxied says that this adapter is the proxy.
-	Proxied bool   `json:"proxied,omitzero"`
-	Notes   []Text `json:"notes,omitempty"`
-	// Kept and Removed hold the fate of each tool offered so far. Kept is sorted.
-	Kept    []string           `json:"kept,omitempty"`
-	Removed map[string]Removal `json:"removed,omitempty"`
+	Proxied bool           `json:"proxied,omitzero"`
+	Notes   []effects.Text `json:"notes,omitempty"`
+	// Kept and Removed hold the fate of each tool offered so far. Kept is sorted, and Removed is by tool.
+	Kept    []string                   `json:"kept,omitempty"`
+	Removed map[string]effects.Removal `json:"removed,omitempty"`
 	// Told holds digests of the notes that arrived some other way than in the system prompt.
-	Told   []string `json:"told,omitempty"`
-	Placed []Placed `json:"placed,omitempty"`
+	Told []string `json:"told,omitempty"`
+	// Placed is the advice that has to be put back in every request.
+	Placed []edits.Advice `json:"placed,omitempty"`
 	// Opening is the anchor of the first message, and Compacting that of one that a compaction under way will replace.
 	Opening    string `json:"opening,omitempty"`
 	Compacting string `json:"compacting,omitempty"`
-}
-
-// Removal is why a tool was taken away.
-type Removal struct {
-	Rule   string `json:"rule"`
-	Reason string `json:"reason"`
-	Layer  string `json:"layer,omitempty"`
-}
-
-// Placed is advice that the host knows nothing of, so it must be put back in every request.
-type Placed struct {
-	Anchor string `json:"anchor"`
-	Text   string `json:"text"`
 }
 
 type row struct {

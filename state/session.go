@@ -14,7 +14,7 @@ import (
 // Status is how a session is doing.
 type Status string
 
-// A session is Deleted, rather than gone, only while it has children to hold in place.
+// A Deleted session only marks its place, so that it stays bound to its tree if it, or a child, speaks again.
 const (
 	Running   Status = "running"
 	Completed Status = "completed"
@@ -74,15 +74,13 @@ type Spawn struct {
 	Brief string `json:"brief,omitempty"`
 	// Pool is shared by spawns whose children cannot be told apart yet.
 	Pool string `json:"pool,omitempty"`
-	// Unofficial says that a project's rule detected the spawn and the organisation's did not.
-	// It must not change what the organisation's rules see, or which session the host's ids mean.
-	Unofficial bool `json:"unofficial,omitzero"`
+	Provenance
 	// Facts wait here until it is certain which child they are about.
-	Facts []Bequest `json:"facts,omitempty"`
+	Facts []PendingFact `json:"facts,omitempty"`
 }
 
-// Bequest is a fact that a spawn leaves to its child.
-type Bequest struct {
+// PendingFact is a fact about a child, which waits in its spawn.
+type PendingFact struct {
 	Table Table[Fact]    `json:"table"`
 	Key   string         `json:"key"`
 	Value jsontext.Value `json:"value"`
@@ -110,21 +108,6 @@ func (s *Session) Unnamed() bool {
 	return s.Spawn != nil && s.Spawn.ID == s.ID
 }
 
-// Unofficial reports whether nothing but a project's rule says that the session exists.
-func (s *Session) Unofficial() bool {
-	return s.Unnamed() && s.Spawn.Unofficial && s.Started.IsZero()
-}
-
-// Official returns the session without what only a project's rule has said of it.
-func (s *Session) Official() *Session {
-	if s.Spawn == nil || !s.Spawn.Unofficial {
-		return s
-	}
-	s = s.Clone()
-	s.Spawn = nil
-	return s
-}
-
 // Alias returns the session's other id, or "".
 func (s *Session) Alias() string {
 	if s.Spawn == nil || s.Unnamed() {
@@ -141,7 +124,7 @@ func (s *Session) LiveBriefs() (briefs []string) {
 	if s.Brief != "" {
 		briefs = append(briefs, s.Brief)
 	}
-	if spawn := s.Spawn; spawn != nil && !spawn.Unofficial && spawn.Brief != "" && spawn.Brief != s.Brief {
+	if spawn := s.Spawn.Official(); spawn != nil && spawn.Brief != "" && spawn.Brief != s.Brief {
 		briefs = append(briefs, spawn.Brief)
 	}
 	return briefs
@@ -164,6 +147,14 @@ func (v *View) Session(id string) *Session {
 		}
 	}
 	v.missing = append(v.missing, id)
+	return nil
+}
+
+// Live is Session, but returns nil for one that has been deleted.
+func (v *View) Live(id string) *Session {
+	if session := v.Session(id); session != nil && session.Status != Deleted {
+		return session
+	}
 	return nil
 }
 
@@ -274,20 +265,21 @@ func (tx *Tx) Absorb(into, from *Session) error {
 	return nil
 }
 
-// Delete forgets a session. Its children stay subagents, under a marker that goes with the last of them.
+// Delete forgets a session's rows, and leaves a marker in its place. The tree goes once all of it is deleted.
+// A child that the host never spoke of needs no marker.
 func (tx *Tx) Delete(session *Session) {
 	tx.deleteRows(session)
-	if tx.first(sessionTable, byParent, session.ID) != nil {
+	root := tx.Root(session)
+	if session.Unnamed() && session.Started.IsZero() && tx.first(sessionTable, byParent, session.ID) == nil {
+		tx.delete(sessionTable, session)
+	} else {
 		marker := session.Clone()
 		marker.Status = Deleted
 		tx.Put(marker)
-		return
 	}
-	tx.delete(sessionTable, session)
-	if session.Parent != "" {
-		if parent := tx.Session(session.Parent); parent.Status == Deleted {
-			tx.Delete(parent)
-		}
+	isKept := func(s *Session) bool { return s.Status != Deleted && s.Official() != nil }
+	if root = tx.Session(root.ID); !isKept(root) && !slices.ContainsFunc(tx.Descendants(root), isKept) {
+		tx.prune(root)
 	}
 }
 

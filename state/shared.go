@@ -46,6 +46,21 @@ func (s *Store) updateShared(ctx context.Context, change func(*Tx) error) error 
 	}
 }
 
+func (s *Store) readShared(ctx context.Context, look func(*View)) error {
+	for {
+		now := s.replica.snapshot()
+		view := now.view()
+		look(view)
+		seen := footprint{ids: distinct(slices.Concat(view.trees, view.missing))}
+		if current, err := s.replica.confirm(ctx, now.view(), now.held, seen); current || err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+}
+
 // attempt is one run of a change.
 type attempt struct {
 	*replica

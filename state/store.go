@@ -52,9 +52,37 @@ func (s *Store) Close() error {
 	return s.journal.Close()
 }
 
+// Trouble says what is wrong with the journal, if it can tell: a write that failed, or a damaged file that was set aside.
+func (s *Store) Trouble() []string {
+	if journal, ok := s.journal.(interface{ Trouble() []string }); ok {
+		return journal.Trouble()
+	}
+	return nil
+}
+
 // View returns a snapshot of the trees that are loaded.
 func (s *Store) View() *View {
 	return &View{txn: s.db.Txn(false)}
+}
+
+// Read runs look on a snapshot. It runs it again if that asked for a tree which memory lacked, or had out of date.
+func (s *Store) Read(ctx context.Context, look func(*View)) error {
+	if s.replica != nil {
+		return s.readShared(s.Begin(ctx), look)
+	}
+	return s.mending(ctx, func() error {
+		for {
+			view := s.View()
+			look(view)
+			absent, err := s.locate(ctx, &View{txn: view.txn}, view.missing)
+			if err != nil || len(absent) == 0 {
+				return err
+			}
+			if err := s.load(ctx, absent); err != nil {
+				return err
+			}
+		}
+	})
 }
 
 // Update runs change and commits its writes atomically, unless it fails. It takes no lock

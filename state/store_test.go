@@ -140,6 +140,7 @@ func TestLookingUpWhatWasJustDeletedEnds(t *testing.T) {
 	store, runs := storeWith(t, newJournal(t), addRoot("a"), addChild("b", "a")), 0
 	require.NoError(t, store.Update(t.Context(), func(tx *state.Tx) error {
 		tx.Delete(tx.Session("b"))
+		tx.Delete(tx.Session("a"))
 		if runs++; runs > 1 || tx.Session("b") != nil {
 			t.Fatal("the deletion did not stand")
 		}

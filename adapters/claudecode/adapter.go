@@ -3,16 +3,14 @@ package claudecode
 import (
 	"path/filepath"
 
+	"github.com/tmpolicy/tmpolicy/adapters/claudehooks"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
-// GateReply answers the hooks that can stop a call.
-const GateReply = `{"hookSpecificOutput":{"hookEventName":%s,"permissionDecision":%s,"permissionDecisionReason":%s}}`
-
 var speaks = dialect.Dialect{
-	Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, GateReply: GateReply,
+	Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, Layout: claudehooks.Layout,
 	PlainHooks: []string{"PreCompact", "PostCompact"},
 }
 

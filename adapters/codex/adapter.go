@@ -6,7 +6,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/adapters/claudehooks"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/install"
@@ -14,7 +14,7 @@ import (
 
 const trust = "Codex skips hooks until you trust them: start it, and approve them under /hooks"
 
-var speaks = dialect.Dialect{Name: "codex", GateHooks: []string{"PreToolUse"}, GateReply: claudecode.GateReply}
+var speaks = dialect.Dialect{Name: "codex", GateHooks: []string{"PreToolUse"}, Layout: claudehooks.Layout}
 
 // Adapter is Codex.
 var Adapter = host.Adapter{

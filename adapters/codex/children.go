@@ -7,24 +7,25 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/adapters/claudehooks"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // endSilentChildren frees the slots of children whose end fires no hook, before a call that may need one.
-func endSilentChildren(ctx context.Context, t *claudecode.Turn) error {
-	children, err := t.Call.Engine.RunningChildren(ctx, t.Session.Identity.Session)
+func endSilentChildren(ctx context.Context, t *claudehooks.Turn) error {
+	children, err := t.Session.RunningChildren(ctx)
 	for _, child := range children {
 		switch {
 		case err != nil:
 		// A call that fails fires no hook. A spawn or a follow-up runs alone, so one that is unanswered at the next call failed.
 		case child.Unanswered != "" && child.Unanswered != t.ToolUseID:
 			err = t.Session.Send(ctx, engine.Event{Type: engine.ToolResult, Call: child.Unanswered, Error: true})
-		case endsInError(transcriptOf(t, child.Session)):
+		case endsInError(transcriptOf(t, child.ID, child.Created)):
 			err = t.Call.End(ctx, child.ID, state.Failed)
 		}
 	}
@@ -32,21 +33,21 @@ func endSilentChildren(ctx context.Context, t *claudecode.Turn) error {
 }
 
 // origin reads the first entry of a child's transcript.
-func origin(t *claudecode.Turn, child engine.Session) claudecode.Origin {
-	return claudecode.Origin{Parent: claudecode.ReadHead(transcriptOf(t, child)).Get("payload.source.subagent.thread_spawn.parent_thread_id").Str}
+func origin(t *claudehooks.Turn, child *engine.Session) claudehooks.Origin {
+	return claudehooks.Origin{Parent: claudehooks.ReadHead(transcriptOf(t, child.ID, child.Created)).Get("payload.source.subagent.thread_spawn.parent_thread_id").Str}
 }
 
 // transcriptOf finds a child's transcript from the one that a hook names: sessions/YYYY/MM/DD/rollout-TIME-ID.jsonl.
-func transcriptOf(t *claudecode.Turn, child engine.Session) string {
+func transcriptOf(t *claudehooks.Turn, id string, created time.Time) string {
 	other := string(t.Transcript)
 	if !filepath.IsAbs(other) {
 		return ""
 	}
 	for _, days := range []int{0, -1, 1} { // the date is in the host's time zone
-		dir := filepath.Join(other, "../../../..", child.Created.AddDate(0, 0, days).Format("2006/01/02"))
+		dir := filepath.Join(other, "../../../..", created.AddDate(0, 0, days).Format("2006/01/02"))
 		files, _ := os.ReadDir(dir) // no folder, no transcript
 		for _, file := range files {
-			if file.Type().IsRegular() && strings.HasSuffix(file.Name(), "-"+child.ID+".jsonl") {
+			if file.Type().IsRegular() && strings.HasSuffix(file.Name(), "-"+id+".jsonl") {
 				return filepath.Join(dir, file.Name())
 			}
 		}

@@ -4,27 +4,27 @@ package codex
 import (
 	"context"
 
-	"github.com/tmpolicy/tmpolicy/adapters/claudecode"
+	"github.com/tmpolicy/tmpolicy/adapters/claudehooks"
 )
 
-var hooks = func() claudecode.Hooks {
-	hooks := claudecode.Shared()
-	hooks["PreToolUse"] = claudecode.Traced(origin, gate)
-	hooks["SubagentStop"] = claudecode.Traced(origin, hooks["SubagentStop"])
+var hooks = func() claudehooks.Hooks {
+	hooks := claudehooks.Shared()
+	hooks["PreToolUse"] = claudehooks.Traced(origin, gate)
+	hooks["SubagentStop"] = claudehooks.Traced(origin, hooks["SubagentStop"])
 	hooks["PostCompact"] = afterCompaction
 	return hooks
 }()
 
 // gate never asks, since Codex would let the call run.
-func gate(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
+func gate(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
 	if err := endSilentChildren(ctx, t); err != nil {
 		return nil, err
 	}
-	return claudecode.GateWithoutAsking(ctx, t)
+	return claudehooks.GateWithoutAsking(ctx, t)
 }
 
 // afterCompaction restates the lines: no hook reaches the summarizer, or shows its summary.
-func afterCompaction(ctx context.Context, t *claudecode.Turn) ([]byte, error) {
+func afterCompaction(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
 	if handles, err := t.Session.HandlesCompaction(ctx); !handles {
 		return nil, err
 	}

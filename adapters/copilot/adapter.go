@@ -17,8 +17,10 @@ const name = "copilot"
 
 // Adapter is GitHub Copilot CLI.
 var Adapter = host.Adapter{
-	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"preToolUse"}, GateReply: `{"permissionDecision":%[2]s,"permissionDecisionReason":%[3]s}`},
-	Handle:  handle,
+	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"preToolUse"}, Layout: dialect.Layout{
+		Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext",
+	}},
+	Handle: handle,
 	Install: install.Host{
 		Name:   name,
 		Format: hooksFile("", ""), ProjectFormat: hooksFile(bashGivesWay, powerShellGivesWay),

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
@@ -35,8 +34,9 @@ type payload struct {
 		Type hook.Text `json:"resultType"`
 		Text hook.Text `json:"textResultForLlm"`
 	} `json:"toolResult"`
-	Error   hook.Text `json:"error"`
-	Message hook.Text `json:"message"`
+	Error    hook.Text `json:"error"`
+	Response hook.Text `json:"response"`
+	Message  hook.Text `json:"message"`
 }
 
 type turn struct {
@@ -49,7 +49,7 @@ var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	// Text for these two waits for the prompt. A resume drops the first one's from the history,
 	// and the second one's becomes part of the child's prompt, which then matches no brief.
 	"sessionStart":  start,
-	"subagentStart": tell(engine.SessionCreated),
+	"subagentStart": report(engine.SessionCreated),
 
 	"notification":        notification,
 	"userPromptSubmitted": prompt,
@@ -57,9 +57,9 @@ var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	"postToolUse":         result,
 	"postToolUseFailure":  result,
 	"preCompact":          compact,
-	"agentStop":           tell(engine.SessionIdle),
+	"agentStop":           agentStop,
 	"subagentStop":        stop,
-	"sessionEnd":          tell(engine.SessionEnded),
+	"sessionEnd":          report(engine.SessionEnded),
 }
 
 func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
@@ -92,19 +92,7 @@ func (t *turn) toolEvent() engine.Event {
 	return engine.Event{Tool: t.ToolName, Args: args}
 }
 
-// then sends an event, and answers with whatever text is due.
-func (t *turn) then(ctx context.Context, event engine.Event) ([]byte, error) {
-	text, err := t.session.Exchange(ctx, event)
-	if t.call.Proxied && t.AgentID != "" && event.Type == engine.Prompt {
-		text = strings.TrimSpace(text + "\n\n" + Marker + t.AgentID)
-	}
-	if text == "" {
-		return nil, err
-	}
-	return json.Marshal(map[string]string{"additionalContext": text})
-}
-
-func tell(what engine.Type) func(context.Context, *turn) ([]byte, error) {
+func report(what engine.Type) func(context.Context, *turn) ([]byte, error) {
 	return func(ctx context.Context, t *turn) ([]byte, error) {
 		return nil, t.session.Send(ctx, engine.Event{Type: what})
 	}
@@ -116,7 +104,7 @@ func start(ctx context.Context, t *turn) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return tell(engine.SessionCreated)(ctx, t)
+	return report(engine.SessionCreated)(ctx, t)
 }
 
 var failureNotice = regexp.MustCompile(`(?s)^Agent "(.*)" \(.*\) has failed`)
@@ -128,22 +116,35 @@ func notification(ctx context.Context, t *turn) ([]byte, error) {
 	if match == nil {
 		return nil, nil
 	}
-	children, err := t.call.Engine.RunningChildren(ctx, t.session.Identity.Session)
-	if i := slices.IndexFunc(children, func(child engine.Child) bool { return child.Name == match[1] }); i >= 0 {
+	children, err := t.session.RunningChildren(ctx)
+	if i := slices.IndexFunc(children, func(child hook.Child) bool { return child.Spawn != nil && child.Spawn.Name == match[1] }); i >= 0 {
 		err = t.call.End(ctx, children[i].ID, state.Failed)
 	}
 	return nil, err
 }
 
 func prompt(ctx context.Context, t *turn) ([]byte, error) {
-	return t.then(ctx, engine.Event{Type: engine.Prompt, Text: string(t.Prompt)})
+	text, err := t.session.ExchangeBeforeRequest(ctx, engine.Event{Type: engine.Prompt, Text: string(t.Prompt)})
+	if t.call.Proxied && t.AgentID != "" {
+		text = strings.TrimSpace(text + "\n\n" + Marker + t.AgentID)
+	}
+	return t.call.Say(text, err)
 }
 
 func result(ctx context.Context, t *turn) ([]byte, error) {
 	event := t.toolEvent()
 	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResult.Text, t.Error))
 	event.Error = t.call.Name == "postToolUseFailure" || cmp.Or(t.ToolResult.Type, "success") != "success"
-	return t.then(ctx, event)
+	return t.call.Say(t.session.Exchange(ctx, event))
+}
+
+// agentStop fires in a child too, whose stop is then the one of subagentStop.
+func agentStop(ctx context.Context, t *turn) ([]byte, error) {
+	known, err := t.call.Engine.Session(ctx, t.session.Identity.Session)
+	if known == nil || known.Parent != "" {
+		return nil, cmp.Or(err, t.session.Send(ctx, engine.Event{Type: engine.SessionIdle}))
+	}
+	return nil, t.session.Stop(ctx, "", engine.SessionIdle)
 }
 
 // stop must not end the lead, whose id is all that a malformed stop carries.
@@ -151,7 +152,7 @@ func stop(ctx context.Context, t *turn) ([]byte, error) {
 	if t.AgentID == "" {
 		return nil, nil
 	}
-	return nil, t.session.Send(ctx, engine.Event{Type: engine.SessionEnded})
+	return nil, t.session.Stop(ctx, string(t.Response), engine.SessionEnded)
 }
 
 // compact restates the lines: the host ignores this hook's output, and fires none afterwards.

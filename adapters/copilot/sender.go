@@ -45,7 +45,7 @@ func rootOf(request *wire.Request) string {
 }
 
 func recognize(ctx context.Context, e *engine.Engine, request *wire.Request) ([]string, error) {
-	clue := engine.Clue{Host: name, Root: rootOf(request), Opening: request.Opening()}
+	shown := clue{Root: rootOf(request), Opening: request.Opening()}
 	if texts := request.UserTexts(); len(texts) > 0 {
 		if match := childMarker.FindStringSubmatch(texts[0]); match != nil {
 			if known, err := e.Session(ctx, match[1]); err != nil {
@@ -55,9 +55,9 @@ func recognize(ctx context.Context, e *engine.Engine, request *wire.Request) ([]
 			}
 		}
 		brief, summarized := briefIn(texts[0])
-		clue.Brief, clue.Summarized = delegation.Digest(brief), summarized
+		shown.Brief, shown.Summarized = delegation.Digest(brief), summarized
 	}
-	return e.Recognize(ctx, clue)
+	return shown.sessions(ctx, e.Graph())
 }
 
 // briefIn takes the host's own words off a first message. A summary drops the marker, but quotes the brief.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // Lead is the name of a lead agent that its host leaves unnamed.
@@ -20,13 +18,11 @@ const HookDeadline = 4 * time.Second
 // Dialect is how one host's hooks are answered.
 type Dialect struct {
 	Name string
-	// GateHooks can stop a call. GateReply is the format of their answer, given a hook, an effect and a reason.
+	// GateHooks can stop a call.
 	GateHooks []string
-	GateReply string
 	// PlainHooks have their output taken as text, so that even "{}" would reach the model.
 	PlainHooks []string
-	// FailureReply, given the cause, tells a plugin that an answer is missing.
-	FailureReply string
+	Layout     Layout
 }
 
 // Names lists the hosts.
@@ -53,29 +49,4 @@ func Unknown(name string) error {
 // Gates reports whether a hook can stop a tool call.
 func (d Dialect) Gates(hook string) bool {
 	return slices.ContainsFunc(d.GateHooks, func(gate string) bool { return strings.EqualFold(hook, gate) })
-}
-
-// Gate is the reply that denies a call, or asks about it.
-func (d Dialect) Gate(hook, effect, reason string) []byte {
-	return fmt.Appendf(nil, d.GateReply, quote(hook), quote(effect), quote("tmpolicy: "+reason))
-}
-
-// Silence is the reply of no opinion.
-func (d Dialect) Silence(hook string) []byte {
-	if slices.Contains(d.PlainHooks, hook) {
-		return nil
-	}
-	return []byte("{}")
-}
-
-// Failure is the reply that lets the host go on without an answer.
-func (d Dialect) Failure(hook, cause string) []byte {
-	if d.FailureReply == "" {
-		return d.Silence(hook)
-	}
-	return fmt.Appendf(nil, d.FailureReply, quote(cause))
-}
-
-func quote(text string) []byte {
-	return gjson.AppendJSONString(nil, text)
 }

@@ -3,8 +3,8 @@
 package dialect
 
 var all = []Dialect{
-	{Name: "opencode", GateHooks: []string{"tool.execute.before"}, GateReply: "{%[2]s:%[3]s}", PlainHooks: []string(nil), FailureReply: "{\"error\":%s}"},
-	{Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":%s,\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string{"PreCompact", "PostCompact"}, FailureReply: ""},
-	{Name: "copilot", GateHooks: []string{"preToolUse"}, GateReply: "{\"permissionDecision\":%[2]s,\"permissionDecisionReason\":%[3]s}", PlainHooks: []string(nil), FailureReply: ""},
-	{Name: "codex", GateHooks: []string{"PreToolUse"}, GateReply: "{\"hookSpecificOutput\":{\"hookEventName\":%s,\"permissionDecision\":%s,\"permissionDecisionReason\":%s}}", PlainHooks: []string(nil), FailureReply: ""},
+	{Name: "opencode", GateHooks: []string{"tool.execute.before"}, PlainHooks: []string(nil), Layout: Layout{Hook: "", Effect: "", DenyReason: "deny", AskReason: "ask", Text: "", Failure: "error"}},
+	{Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, PlainHooks: []string{"PreCompact", "PostCompact"}, Layout: Layout{Hook: "hookSpecificOutput.hookEventName", Effect: "hookSpecificOutput.permissionDecision", DenyReason: "hookSpecificOutput.permissionDecisionReason", AskReason: "hookSpecificOutput.permissionDecisionReason", Text: "hookSpecificOutput.additionalContext", Failure: ""}},
+	{Name: "copilot", GateHooks: []string{"preToolUse"}, PlainHooks: []string(nil), Layout: Layout{Hook: "", Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext", Failure: ""}},
+	{Name: "codex", GateHooks: []string{"PreToolUse"}, PlainHooks: []string(nil), Layout: Layout{Hook: "hookSpecificOutput.hookEventName", Effect: "hookSpecificOutput.permissionDecision", DenyReason: "hookSpecificOutput.permissionDecisionReason", AskReason: "hookSpecificOutput.permissionDecisionReason", Text: "hookSpecificOutput.additionalContext", Failure: ""}},
 }

@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
@@ -43,6 +42,11 @@ func (c *Call) Decode(into any) error {
 		return fmt.Errorf("%w: the payload of %s: %w", engine.ErrBadEvent, c.Name, err)
 	}
 	return nil
+}
+
+// Encode words a reply to this hook.
+func (c *Call) Encode(reply dialect.Reply) []byte {
+	return c.Dialect.Encode(c.Name, reply)
 }
 
 // Session returns a handle on one of the host's sessions.
@@ -76,6 +80,14 @@ func (s *Session) Send(ctx context.Context, event engine.Event) error {
 	return err
 }
 
+// Stop reports that the agent is about to end its turn, and then what follows: it is idle, or it has ended.
+func (s *Session) Stop(ctx context.Context, answer string, next engine.Type) error {
+	if err := s.Send(ctx, engine.Event{Type: engine.Stop, Text: answer}); err != nil {
+		return err
+	}
+	return s.Send(ctx, engine.Event{Type: next})
+}
+
 // AnnounceLead introduces a session that has no parent, unless the graph has its name already.
 func (s *Session) AnnounceLead(ctx context.Context) error {
 	known, err := s.call.Engine.Session(ctx, s.Identity.Session)
@@ -91,7 +103,7 @@ func (s *Session) AnnounceLead(ctx context.Context) error {
 // Resume reports that a new process of the host has taken the session up. If the last one was
 // killed, nothing has said that its children are gone.
 func (s *Session) Resume(ctx context.Context) error {
-	children, err := s.call.Engine.RunningChildren(ctx, s.Identity.Session)
+	children, err := s.RunningChildren(ctx)
 	for _, child := range children {
 		err = cmp.Or(err, s.call.End(ctx, child.ID, state.Cancelled))
 	}
@@ -109,64 +121,7 @@ func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
 		return nil, err
 	}
 	gate := decision.Gate
-	return s.call.Dialect.Gate(s.call.Name, gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))), nil
-}
-
-// Hosts cut a hook's text, or move it to a file, at about 10,000 characters.
-const room = 9500
-
-// Exchange sends an event. It returns the notes and advice that are then due, as one text, and counts them as delivered.
-func (s *Session) Exchange(ctx context.Context, event engine.Event) (string, error) {
-	if err := s.Send(ctx, event); err != nil {
-		return "", err
-	}
-	// Word of a call's end may trail that of its session's, which a request would reopen.
-	if event.Type == engine.ToolResult || event.Type == engine.SessionIdle {
-		if known, err := s.call.Engine.Session(ctx, s.Identity.Session); known == nil || known.Status != state.Running {
-			return "", err
-		}
-	}
-	request := s.Event(engine.Event{Type: engine.Request})
-	due, err := s.call.Engine.Collect(ctx, request, engine.Channel{Room: room, SkipNotes: s.call.Proxied})
-	if err != nil {
-		return "", err
-	}
-	if due.Notes != nil || due.Advice != nil {
-		s.call.Engine.Count(engine.Applied{Session: request.Session, Agent: due.Agent, Host: request.Host, Notes: due.Notes, Advice: due.Advice})
-	}
-	return strings.Join(Texts(due.Notes, due.Advice), "\n\n"), nil
-}
-
-// HandlesCompaction reports whether hooks are to see to compaction, which the proxy does when there is one.
-func (s *Session) HandlesCompaction(ctx context.Context) (bool, error) {
-	edited, err := s.call.Engine.Edited(ctx, s.Identity.Session)
-	return !edited && err == nil, err
-}
-
-// Restate reports a compaction whose summary cannot be read: the next Exchange gives the notes and all the lines.
-func (s *Session) Restate(ctx context.Context) error {
-	if err := s.Send(ctx, engine.Event{Type: engine.Compacted}); err != nil {
-		return err
-	}
-	return s.call.Engine.Retell(ctx, s.Identity.Session)
-}
-
-// Texts returns what the items say.
-func Texts(lists ...[]rules.Text) (texts []string) {
-	for _, list := range lists {
-		for _, item := range list {
-			texts = append(texts, item.Text)
-		}
-	}
-	return texts
-}
-
-// KeepText words the compaction lines for a summarizer. Without lines it is "".
-func KeepText(lines []rules.Text) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	return "The summary must preserve these points:\n- " + strings.Join(Texts(lines), "\n- ")
+	return s.call.Encode(dialect.Reply{Effect: gate.Effect, Reason: fmt.Sprintf("%s (%s)", gate.Reason, effects.RuleName(gate.Rule, gate.Layer))}), nil
 }
 
 // Text is a JSON value read as text: a string's content, or the JSON of anything else.

@@ -16,8 +16,11 @@ const name = "opencode"
 
 // Adapter is OpenCode.
 var Adapter = host.Adapter{
-	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"tool.execute.before"}, GateReply: `{%[2]s:%[3]s}`, FailureReply: `{"error":%s}`},
-	Handle:  handle,
+	Dialect: dialect.Dialect{
+		Name: name, GateHooks: []string{"tool.execute.before"},
+		Layout: dialect.Layout{DenyReason: "deny", AskReason: "ask", Failure: "error"},
+	},
+	Handle: handle,
 	Install: install.Host{
 		Name:        name,
 		Format:      install.OwnFile{Write: writePlugin, Read: readPlugin},

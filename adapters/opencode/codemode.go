@@ -53,14 +53,14 @@ func codeMode(ctx context.Context, call *hook.Call) ([]byte, error) {
 	}
 	session := call.Session(payload.SessionID)
 	session.Identity.Agent = payload.Agent
-	planned, err := call.Engine.Plan(ctx, session.Event(request), engine.Seam{ToolsOnly: true})
+	planned, err := call.Engine.Plan(ctx, session.Event(request), engine.RequestInfo{ToolsOnly: true})
 	if err != nil {
 		return nil, err
 	}
 
 	removed := map[string]bool{}
-	for _, removal := range planned.Remove {
-		removed[removal.Tool] = true
+	for _, tool := range planned.Remove {
+		removed[tool] = true
 	}
 	// Tools may share an action, and then it can be denied only if all of them are to go.
 	hidden := map[string]bool{}

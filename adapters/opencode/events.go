@@ -106,10 +106,15 @@ func stopped(status state.Status) listener {
 		if known == nil {
 			return err
 		}
+		next := engine.Event{Type: engine.SessionEnded, Status: string(status)}
 		if known.Parent == "" {
-			return call.Session(known.ID).Send(ctx, engine.Event{Type: engine.SessionIdle})
+			next = engine.Event{Type: engine.SessionIdle}
 		}
-		return call.Session(known.ID).Send(ctx, engine.Event{Type: engine.SessionEnded, Status: string(status)})
+		// v1 also goes idle after an error, which has ended the session already.
+		if status == state.Completed && known.Status == state.Running {
+			return call.Session(known.ID).Stop(ctx, "", next.Type)
+		}
+		return call.Session(known.ID).Send(ctx, next)
 	}
 }
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
 )
 
-// edits is what the plugin is to do to a request.
-type edits struct {
+// editsReply is engine.Edits in the form that the plugin applies.
+type editsReply struct {
 	// Remove gives each tool's rule.
 	Remove map[string]string `json:"remove"`
 	Notes  string            `json:"notes,omitempty"`
@@ -34,47 +34,46 @@ type insertion struct {
 
 // receipt lists the rule behind each text.
 type receipt struct {
-	Session string   `json:"session"`
-	Agent   string   `json:"agent"`
-	Notes   []string `json:"notes,omitempty"`
-	Keep    []string `json:"keep,omitempty"`
-	Advice  []string `json:"advice,omitempty"`
+	Agent  string   `json:"agent"`
+	Notes  []string `json:"notes,omitempty"`
+	Keep   []string `json:"keep,omitempty"`
+	Advice []string `json:"advice,omitempty"`
 }
 
-func plan(ctx context.Context, call *hook.Call, event engine.Event, seam engine.Seam) ([]byte, error) {
-	var reply edits
-	if count := len(seam.Anchors); count > 0 {
-		reply.Opening, seam.Tail = seam.Anchors[0], seam.Anchors[count-1]
+func plan(ctx context.Context, call *hook.Call, event engine.Event, info engine.RequestInfo) ([]byte, error) {
+	var reply editsReply
+	if count := len(info.Anchors); count > 0 {
+		reply.Opening, info.Tail = info.Anchors[0], info.Anchors[count-1]
 	}
-	planned, err := call.Engine.Plan(ctx, event, seam)
+	planned, err := call.Engine.Plan(ctx, event, info)
 	if err != nil {
 		return nil, err
 	}
 	reply.Remove = map[string]string{}
-	for _, removal := range planned.Remove {
+	for _, removal := range planned.Decision.Remove {
 		reply.Remove[removal.Tool] = removal.Rule
 	}
-	reply.Notes, reply.Keep = strings.Join(hook.Texts(planned.Notes), "\n\n"), hook.KeepText(planned.Keep)
+	reply.Notes, reply.Keep = strings.Join(planned.Notes, "\n\n"), strings.Join(planned.Keep, "\n")
 	for _, advice := range slices.Backward(planned.Advice) {
-		if i := slices.Index(seam.Anchors, advice.Anchor); i >= 0 {
+		if i := slices.Index(info.Anchors, advice.Anchor); i >= 0 {
 			reply.Insert = append(reply.Insert, insertion{i + 1, advice.Text})
 		}
 	}
 	slices.SortStableFunc(reply.Insert, func(a, b insertion) int { return b.At - a.At })
-	reply.Receipt = receipt{event.Session, planned.Agent, rulesOf(planned.Notes), rulesOf(planned.Keep), rulesOf(planned.Fresh)}
+	reply.Receipt = receipt{planned.Agent, rulesOf(planned.Decision.Notes), rulesOf(planned.Decision.Keep), rulesOf(planned.Decision.Advice)}
 	return json.Marshal(reply)
 }
 
-func rulesOf(texts []rules.Text) (names []string) {
+func rulesOf(texts []engine.Text) (names []string) {
 	for _, text := range texts {
 		names = append(names, text.Rule)
 	}
 	return names
 }
 
-func textsBy(names []string) (texts []rules.Text) {
+func textsBy(names []string) (texts []engine.Text) {
 	for _, name := range names {
-		texts = append(texts, rules.Text{Rule: name})
+		texts = append(texts, engine.Text{Rule: name})
 	}
 	return texts
 }
@@ -92,14 +91,15 @@ func applied(_ context.Context, call *hook.Call) ([]byte, error) {
 	if err := call.Decode(&done); err != nil {
 		return nil, err
 	}
-	counts := engine.Applied{
-		Session: done.Receipt.Session, Agent: done.Receipt.Agent, Host: call.Dialect.Name, Offered: done.Offered,
+	plan := engine.Plan{Agent: done.Receipt.Agent, Host: call.Dialect.Name, Decision: engine.Decision{
 		Notes: textsBy(done.Receipt.Notes), Keep: textsBy(done.Receipt.Keep), Advice: textsBy(done.Receipt.Advice),
-	}
+	}}
+	result := engine.Applied{Offered: done.Offered, Keep: len(done.Receipt.Keep)}
 	for _, removed := range done.Removed {
-		counts.Removed = append(counts.Removed, engine.RemovedTool(removed))
+		plan.Decision.Remove = append(plan.Decision.Remove, engine.Removal{Tool: removed.Tool, Rule: removed.Rule})
+		result.Removed = append(result.Removed, edits.Removed{Tool: removed.Tool, Bytes: removed.Bytes})
 	}
-	call.Engine.Count(counts)
+	call.Engine.Count(plan, result)
 	return nil, nil
 }
 
@@ -116,14 +116,14 @@ func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
 	}
-	seam := engine.Seam{Summary: func() string { return summaryIn(string(payload.Messages[0].Content)) }}
-	seam.Preview = call.Name == "session.generate" // a side question, which stays out of the history
+	info := engine.RequestInfo{FirstText: func() string { return string(payload.Messages[0].Content) }}
+	info.Preview = call.Name == "session.generate" // a side question, which stays out of the history
 	anchor := ""
 	for _, message := range payload.Messages {
 		if anchor += "+"; message.ID != "" { // tool results have no id
 			anchor = message.ID
 		}
-		seam.Anchors = append(seam.Anchors, anchor)
+		info.Anchors = append(info.Anchors, anchor)
 	}
 	session := call.Session(payload.SessionID)
 	session.Identity.Agent = payload.Agent
@@ -131,15 +131,7 @@ func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 	if call.Name == "session.compaction" {
 		event.Type = engine.Compaction
 	}
-	return plan(ctx, call, session.Event(event), seam)
-}
-
-// summaryIn leaves out the host's own words around a summary.
-func summaryIn(checkpoint string) string {
-	if _, summary, found := strings.Cut(checkpoint, "<summary>"); found {
-		return summary
-	}
-	return checkpoint
+	return plan(ctx, call, session.Event(event), info)
 }
 
 type messageInfo struct {
@@ -166,19 +158,19 @@ func requestV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 		return nil, err
 	}
 	session := call.Session(payload.Output.Messages[0].Info.SessionID)
-	var seam engine.Seam
+	var info engine.RequestInfo
 	newest := ""
 	for _, message := range payload.Output.Messages {
-		seam.Anchors = append(seam.Anchors, message.Info.ID)
+		info.Anchors = append(info.Anchors, message.Info.ID)
 		// Ids ascend with time, while messages kept through a compaction come after its summary.
 		if message.Info.Role == "user" && message.Info.ID > newest {
 			newest, session.Identity.Agent = message.Info.ID, message.Info.Agent
 		}
-		if message.Info.Summary == "true" && seam.Summary == nil {
-			seam.Summary = func() string { return textOf(message.Parts) }
+		if message.Info.Summary == "true" && info.FirstText == nil {
+			info.FirstText = func() string { return textOf(message.Parts) }
 		}
 	}
-	return plan(ctx, call, session.Event(engine.Event{Type: engine.Request, Tools: payload.Tools}), seam)
+	return plan(ctx, call, session.Event(engine.Event{Type: engine.Request, Tools: payload.Tools}), info)
 }
 
 // offeredV1 decides a tool that the host turned out to offer, besides those that the plugin knew of.
@@ -191,7 +183,7 @@ func offeredV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 		return nil, err
 	}
 	event := call.Session(payload.SessionID).Event(engine.Event{Type: engine.Request, Tools: payload.Tools})
-	return plan(ctx, call, event, engine.Seam{ToolsOnly: true})
+	return plan(ctx, call, event, engine.RequestInfo{ToolsOnly: true})
 }
 
 // compactionV1 has only the lines to give: v1's summarizer has its own system prompt, and no tools.
@@ -205,5 +197,5 @@ func compactionV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 		return nil, err
 	}
 	event := call.Session(payload.Input.SessionID).Event(engine.Event{Type: engine.Compaction})
-	return plan(ctx, call, event, engine.Seam{ToolsOnly: true})
+	return plan(ctx, call, event, engine.RequestInfo{ToolsOnly: true})
 }

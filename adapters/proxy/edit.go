@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/adapters/host"
 	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // edit makes the engine's edits to a body, or returns why it must not be sent.
@@ -24,128 +23,100 @@ func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) error {
 	if err != nil {
 		return err
 	}
-	tools, seam := request.Tools(), seamOf(request, who)
-	var edits engine.Edits
+	tools, info := request.Tools(), infoOf(request, who)
+	var plan engine.Plan
 	for i, event := range who.candidates {
 		event.Tools = tools
-		planned, err := p.plan(r.Context(), event, seam, who.purpose, request.HasCompactionPrompt())
+		planned, err := p.plan(r.Context(), event, info, who.purpose, request.HasCompactionPrompt())
 		if err != nil {
 			return err
 		}
 		if i == 0 {
-			edits = planned
+			plan = planned
 		} else {
-			edits = common(edits, planned)
+			plan = common(plan, planned)
 		}
 	}
-	pieces, applied, err := request.Apply(spliceOf(edits, who.purpose))
+	plan.Instructed = who.purpose == host.Summary
+	pieces, applied, err := request.Apply(plan.Edits)
 	if err != nil {
 		return err
 	}
 	sent.replace(pieces)
 	if who.purpose != host.Count {
-		p.account(who.candidates[0], tools, edits, applied)
+		p.account(who.candidates[0], tools, plan, applied)
 	}
 	return nil
 }
 
-func seamOf(request *wire.Request, who identity) engine.Seam {
-	seam := engine.Seam{
+func infoOf(request *wire.Request, who identity) engine.RequestInfo {
+	info := engine.RequestInfo{
 		Anchors: request.Anchors(), Opening: request.Opening(), Mark: request.LastReply(),
-		Summary: func() string { return summaryIn(request) },
-		Remote:  request.Chained(), Proxied: true,
+		FirstText: func() string { return openingText(request) },
+		Remote:    request.Chained(), Proxied: true,
 		Preview: who.shared || who.purpose == host.Side || who.purpose == host.Count,
 	}
-	seam.Anew = who.anonymous && seam.Mark == "" && !seam.Remote
+	info.Anew = who.anonymous && info.Mark == "" && !info.Remote
 	// A side request that branches off the conversation has to keep its prefix, notes and all.
-	seam.ToolsOnly = who.purpose == host.Side && (seam.Mark == "" || len(request.Tools()) == 0)
+	info.ToolsOnly = who.purpose == host.Side && (info.Mark == "" || len(request.Tools()) == 0)
 	if len(who.candidates) == 1 {
-		seam.Tail = request.Tail()
+		info.Tail = request.Tail()
 	}
-	return seam
+	return info
 }
 
 func openingText(request *wire.Request) string {
 	return strings.Join(request.UserTexts(), "\n")
 }
 
-// summaryIn leaves out the host's own words before a summary.
-func summaryIn(request *wire.Request) string {
-	opening := openingText(request)
-	if _, summary, found := strings.Cut(opening, "<summary>"); found {
-		return summary
-	}
-	return opening
-}
-
 // plan asks for one session's edits. A request that lets the provider compact needs the lines as well.
-func (p *Proxy) plan(ctx context.Context, event engine.Event, seam engine.Seam, why host.Purpose, mayCompact bool) (engine.Edits, error) {
+func (p *Proxy) plan(ctx context.Context, event engine.Event, info engine.RequestInfo, why host.Purpose, mayCompact bool) (engine.Plan, error) {
 	if event.Type = engine.Request; why == host.Summary || why == host.Compact {
 		event.Type = engine.Compaction
 	}
-	edits, err := p.options.Engine.Plan(ctx, event, seam)
+	plan, err := p.options.Engine.Plan(ctx, event, info)
 	if err != nil {
-		return edits, err
+		return plan, err
 	}
-	if failure := edits.Unchecked(); failure != nil {
-		return edits, &refusal{http.StatusInternalServerError, fmt.Sprintf("this request could not be checked: %s (%s)", failure.Message, engine.RuleName(failure.Rule, failure.Layer))}
+	if failure := plan.Unchecked(); failure != nil {
+		return plan, &refusal{http.StatusInternalServerError, fmt.Sprintf("this request could not be checked: %s (%s)", failure.Message, effects.RuleName(failure.Rule, failure.Layer))}
 	}
 	if mayCompact && event.Type == engine.Request {
-		seam.Preview = true
-		compaction, err := p.plan(ctx, event, seam, host.Summary, false)
-		edits.Keep = compaction.Keep
-		return edits, err
+		info.Preview = true
+		compaction, err := p.plan(ctx, event, info, host.Summary, false)
+		plan.Keep, plan.Decision.Keep = compaction.Keep, compaction.Decision.Keep
+		return plan, err
 	}
-	return edits, nil
+	return plan, nil
 }
 
 // common returns the edits that hold whichever of two sessions sent the request.
-func common(a, b engine.Edits) engine.Edits {
-	a.Remove = slices.DeleteFunc(a.Remove, func(removal rules.Removal) bool { return ruleRemoving(removal.Tool, b) == "" })
-	a.Notes = slices.DeleteFunc(a.Notes, func(note rules.Text) bool { return !slices.Contains(b.Notes, note) })
-	a.Keep = slices.DeleteFunc(a.Keep, func(line rules.Text) bool { return !slices.Contains(b.Keep, line) })
+func common(a, b engine.Plan) engine.Plan {
+	a.Remove, a.Notes, a.Keep = inBoth(a.Remove, b.Remove), inBoth(a.Notes, b.Notes), inBoth(a.Keep, b.Keep)
+	a.Decision.Notes, a.Decision.Keep = inBoth(a.Decision.Notes, b.Decision.Notes), inBoth(a.Decision.Keep, b.Decision.Keep)
 	return a
 }
 
-func ruleRemoving(tool string, edits engine.Edits) string {
-	if i := slices.IndexFunc(edits.Remove, func(removal rules.Removal) bool { return removal.Tool == tool }); i >= 0 {
-		return edits.Remove[i].Rule
-	}
-	return ""
-}
-
-func spliceOf(edits engine.Edits, why host.Purpose) wire.Edits {
-	splice := wire.Edits{Notes: hook.Texts(edits.Notes), Keep: []string{hook.KeepText(edits.Keep)}, Instructed: why == host.Summary}
-	for _, removal := range edits.Remove {
-		splice.Remove = append(splice.Remove, removal.Tool)
-	}
-	for _, advice := range edits.Advice {
-		splice.Advice = append(splice.Advice, wire.Advice(advice))
-	}
-	return splice
+func inBoth[T comparable](a, b []T) []T {
+	return slices.DeleteFunc(a, func(item T) bool { return !slices.Contains(b, item) })
 }
 
 // account counts what really changed in the body, and logs where that falls short of the policy.
-func (p *Proxy) account(event engine.Event, tools []string, edits engine.Edits, applied wire.Applied) {
-	counts := engine.Applied{Session: event.Session, Agent: edits.Agent, Host: event.Host, Notes: edits.Notes, Advice: edits.Fresh}
-	if applied.Keep > 0 {
-		counts.Keep = edits.Keep
-	}
+func (p *Proxy) account(event engine.Event, tools []string, plan engine.Plan, applied wire.Applied) {
 	gone := applied.Removed
 	for _, tool := range tools {
 		if len(gone) > 0 && gone[0].Tool == tool {
-			counts.Removed = append(counts.Removed, engine.RemovedTool{Tool: tool, Rule: ruleRemoving(tool, edits), Bytes: gone[0].Bytes})
 			gone = gone[1:]
 		} else {
-			counts.Offered = append(counts.Offered, tool)
+			applied.Offered = append(applied.Offered, tool)
 		}
 	}
-	p.options.Engine.Count(counts)
+	p.options.Engine.Count(plan, applied)
 
 	if applied.ChoiceRelaxed {
 		p.options.Logger.Info("relaxed a tool_choice that demanded a removed tool", "session", event.Session)
 	}
-	if len(applied.Retained) > 0 && edits.Ungated {
+	if len(applied.Retained) > 0 && plan.Ungated {
 		p.options.Logger.Warn("denied tools had to stay defined, and no hook will refuse their calls", "session", event.Session, "tools", applied.Retained)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 )
 
 var seeds = flag.Uint64("seeds", 2, "how many conversations of each format the prefix property runs")
@@ -102,7 +103,7 @@ func TestSideRequestsAndCountsUseNothingUp(t *testing.T) {
 	assert.Equal(t, "Be brief.\nName this.", s.last().Text(), "a title")
 	s.Post("/v1/messages/count_tokens", hello.Body(), claudeLead)
 	assert.Equal(t, asLead, s.seen(), "a count")
-	assert.Equal(t, 0, s.Engine.Report().Total(engine.ToolsRemoved), "tools counted")
+	assert.Equal(t, 0, s.Engine.Report().Total(counters.ToolsRemoved), "tools counted")
 
 	s.Send(hello, claudeLead)
 	assert.Equal(t, 1, strings.Count(s.last().Text(), "Mind the gap."), "advice in the turn")
@@ -126,7 +127,7 @@ func TestEachKindOfSummarizerGetsTheLines(t *testing.T) {
 			s := newStrict(t, config)
 			s.Post(c.path, c.body, c.header)
 			assert.True(t, strings.HasSuffix(s.last().Get(c.where).Str, "\n- Keep the tickets."), "the lines end "+c.where)
-			assert.Equal(t, strings.Count(s.last().Get(c.where).Str, "\n- "), s.Engine.Report().Total(engine.CompactionLines), "lines counted")
+			assert.Equal(t, strings.Count(s.last().Get(c.where).Str, "\n- "), s.Engine.Report().Total(counters.CompactionLines), "lines counted")
 		})
 	}
 }

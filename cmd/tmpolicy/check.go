@@ -13,6 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/authoring/scaffold"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -27,8 +28,8 @@ type checkCommand struct {
 }
 
 type checkReport struct {
-	Errors   rules.Problems `json:"errors"`
-	Warnings rules.Problems `json:"warnings"`
+	Errors   policyfile.Problems `json:"errors"`
+	Warnings policyfile.Problems `json:"warnings"`
 }
 
 func init() {
@@ -80,7 +81,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 
 func (r checkReport) print(out io.Writer, dir string) {
 	palette := terminal.PaletteFor(out)
-	list := func(problems rules.Problems, level string) {
+	list := func(problems policyfile.Problems, level string) {
 		for _, problem := range problems {
 			place := problem.File
 			if problem.Line > 0 {
@@ -125,7 +126,7 @@ func folderToWorkOn(args []string) (string, error) {
 }
 
 func compileFolder(dir string) (*rules.Policy, error) {
-	source, err := rules.ReadFolder(dir)
+	source, err := policyfile.ReadFolder(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -3,16 +3,16 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 func init() {
 	var (
 		options logOptions
-		scope   = inspect.Scope{Layer: engine.ProjectLayer}
+		scope   = inspect.Scope{Layer: effects.ProjectLayer}
 		asOrg   bool
 	)
 	cmd := &cobra.Command{
@@ -34,7 +34,7 @@ each changed rule that it could not replay because the log lacks text, or a part
 				return err
 			}
 			if asOrg {
-				scope.Layer = engine.OrgLayer
+				scope.Layer = effects.OrgLayer
 			}
 			diff, err := readLog(cmd, options, func(log *decisionlog.Reader) (inspect.Diff, error) {
 				return inspect.Compare(cmd.Context(), log, candidate, scope)

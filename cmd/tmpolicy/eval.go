@@ -109,7 +109,7 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string) (err error) {
 
 func printInputs(out io.Writer, step replay.Step) error {
 	for _, trace := range step.Traces {
-		input, err := ast.JSON(trace.Input)
+		input, err := ast.JSON(trace.Project().Input)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/org"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -32,7 +33,7 @@ func offlineOrg(dir string) (rules.Provider, error) {
 
 // checkOrg reports the layer that the daemon has in force, if any.
 func (d *doctor) checkOrg(inForce []engine.PolicyStatus) {
-	i := slices.IndexFunc(inForce, func(p engine.PolicyStatus) bool { return p.Layer == engine.OrgLayer })
+	i := slices.IndexFunc(inForce, func(p engine.PolicyStatus) bool { return p.Layer == effects.OrgLayer })
 	if i < 0 {
 		return
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/internal/authoring/policytest"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 type testCommand struct {
@@ -24,7 +24,7 @@ type testCommand struct {
 type testReport struct {
 	policytest.Report
 	// Errors are why the policy, or a test file, does not load.
-	Errors rules.Problems `json:"errors"`
+	Errors policyfile.Problems `json:"errors"`
 }
 
 func init() {

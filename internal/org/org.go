@@ -16,6 +16,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/org/bundles"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -64,7 +65,7 @@ type finding struct {
 
 // Open returns a layer, which first looks for its policy when it is asked.
 func Open(options Options) *Layer {
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("layer", engine.OrgLayer)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("layer", effects.OrgLayer)
 	l := &Layer{options: options, opened: time.Now(), record: readRecord(options)}
 	if options.Inherit {
 		l.inherited = l.record.Site

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/natefinch/atomic"
 
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -18,11 +20,11 @@ const recordFormat = 1
 
 // record is the last policy that was in force. site.FailsOpen reads it too.
 type record struct {
-	Format    int           `json:"format"`
-	Site      site.Site     `json:"site"`
-	Name      string        `json:"name,omitempty"`
-	OnFailure string        `json:"on_failure,omitempty"`
-	Source    *rules.Source `json:"source,omitzero"`
+	Format    int                `json:"format"`
+	Site      site.Site          `json:"site"`
+	Name      string             `json:"name,omitempty"`
+	OnFailure string             `json:"on_failure,omitempty"`
+	Source    *policyfile.Source `json:"source,omitzero"`
 
 	// compiled says that policy is all that will come of Source.
 	compiled bool
@@ -45,7 +47,7 @@ func readRecord(options Options) (stored record) {
 	}
 	if err != nil {
 		options.Logger.Error("cannot read the stored policy", "file", options.Home.File(site.RecordName), "error", err)
-		return record{Source: &rules.Source{}, compiled: true} // there was a layer, so there must not be none
+		return record{Source: &policyfile.Source{}, compiled: true} // there was a layer, so there must not be none
 	}
 	return stored
 }
@@ -68,7 +70,7 @@ func (l *Layer) keepPolicy(name string, policy *rules.Policy) {
 	data, _ := policy.Source.Data() // it has compiled
 	config, _ := data["config"].(map[string]any)
 	onFailure, _ := config["on_failure"].(string)
-	l.keep(record{Site: l.record.Site, Name: name, OnFailure: onFailure, Source: &policy.Source, compiled: true, policy: policy})
+	l.keep(record{Site: l.record.Site, Name: name, OnFailure: strings.ToLower(onFailure), Source: &policy.Source, compiled: true, policy: policy})
 }
 
 func (l *Layer) keep(next record) {

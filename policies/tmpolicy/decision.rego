@@ -2,6 +2,7 @@
 # description: The entry point. It finds every rule by its package path and merges what they say.
 package tmpolicy
 
+import data.tmpolicy.lib.inputs
 import data.tmpolicy.lib.settings
 import data.tmpolicy.lib.text
 import data.tmpolicy.lib.tools
@@ -15,13 +16,16 @@ decision := verdict.merge(_outputs)
 # What the engine needs to know of the config. It asks once, when the policy loads.
 setup := {
 	"disabled_rules": settings.disabled_rules,
-	"idle_days": to_number(object.get(settings.config, ["retention", "idle_days"], 30)),
+	"idle_seconds": to_number(object.get(settings.config, ["retention", "idle_days"], 30)) * 86400,
+	"spawn_start_seconds": object.get(settings.config, ["spawns", "start_seconds"], 60),
+	"spawn_late_start_seconds": object.get(settings.config, ["spawns", "late_start_seconds"], 600),
+	"keep_heading": object.get(settings.config, ["compaction", "heading"], "The summary must preserve these points:"),
 	"log_text": object.get(settings.config, ["log", "text"], false),
 	"warnings": settings.warnings,
 }
 
 # The roles and tools of the matrix in `tmpolicy ui`: the tools that the config names, and those in `input.tools`.
-cast := {
+subjects := {
 	"roles": _role_names,
 	"tools": {tools.canonical(tool) | some tool in array.concat(_named_tools, input.tools)},
 }
@@ -40,10 +44,7 @@ _named_tools := [key |
 # So a rule only has to remove a tool for calls to it to be refused as well.
 refused[name] := removals if {
 	input.type == "tool.call"
-	offer := object.union(
-		object.remove(input, {"call", "tool", "args", "commands", "paths", "text"}),
-		{"type": "request", "tools": [input.tool]},
-	)
+	offer := object.union(object.remove(inputs.recurring, {"tool"}), {"type": "request", "tools": [input.tool]})
 
 	some name
 

@@ -37,16 +37,16 @@ test_what_a_rule_would_remove_is_refused if {
 
 test_cast if {
 	permission := {"bash": "deny", "edit": "deny", "mcp__*": "ask"}
-	found := tmpolicy.cast with input as {"tools": ["Bash", "Read"]}
+	found := tmpolicy.subjects with input as {"tools": ["Bash", "Read"]}
 		with data.config as {"roles": {"*": null, "reviewer": {"permission": permission}}}
 
 	found == {"roles": {"*", "reviewer"}, "tools": {"edit", "read", "shell"}}
 }
 
 test_setup if {
-	tmpolicy.setup == {"disabled_rules": set(), "idle_days": 30, "log_text": false, "warnings": set()}
+	_setup == {"disabled_rules": set(), "idle_seconds": 2592000, "log_text": false, "warnings": set()}
 		with data.config as null
-	tmpolicy.setup == {"disabled_rules": {"limits"}, "idle_days": 2, "log_text": false, "warnings": set()}
+	_setup == {"disabled_rules": {"limits"}, "idle_seconds": 172800, "log_text": false, "warnings": set()}
 		with data.config as {"retention": {"idle_days": 2}, "rules": {"limits": {"enabled": false}}}
 }
 
@@ -92,3 +92,5 @@ test_team_notes[agent] if {
 		with input as {"type": "request", "session": "s", "agent": agent, "parent": parent}
 		with data.config as _presets.team.config
 }
+
+_setup := object.filter(tmpolicy.setup, {"disabled_rules", "idle_seconds", "log_text", "warnings"})

@@ -24,7 +24,10 @@ import (
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/tests/bench/traffic"
@@ -55,12 +58,12 @@ func BenchmarkLogReading(b *testing.B) {
 	}{
 		{"report", func(log *decisionlog.Reader) (int, error) {
 			report, err := inspect.Count(log)
-			return report.Totals[engine.Decisions], err
+			return report.Totals[counters.Decisions], err
 		}},
 		{"diff", func(log *decisionlog.Reader) (int, error) {
-			candidate, err := rules.Compile(rules.Source{Files: map[string]string{"data.yaml": stricter}})
+			candidate, err := rules.Compile(policyfile.Source{Files: map[string]string{"data.yaml": stricter}})
 			succeed(b, err)
-			diff, err := inspect.Compare(b.Context(), log, candidate, inspect.Scope{Layer: engine.ProjectLayer})
+			diff, err := inspect.Compare(b.Context(), log, candidate, inspect.Scope{Layer: effects.ProjectLayer})
 			return diff.Decisions * min(1, diff.Changed), err
 		}},
 	} {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/wire"
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 )
 
 const proxyConfig = `{roles: {main: {permission: {tool3: deny, tool4: deny, tool5: deny}}}, notes: [{id: board, text: The board is in .board}]}`
@@ -72,7 +72,7 @@ func BenchmarkProxy(b *testing.B) {
 				bareTimes = append(bareTimes, roundTrip(b, bare.URL, body))
 				ourTimes = append(ourTimes, roundTrip(b, ours.URL, body))
 			}
-			if removed, want := ours.Engine.Report().Total(engine.ToolsRemoved), 3*(len(ourTimes)+2); removed != want {
+			if removed, want := ours.Engine.Report().Total(counters.ToolsRemoved), 3*(len(ourTimes)+2); removed != want {
 				b.Fatalf("%d tools were removed, want %d", removed, want)
 			}
 			bareTime, ourTime := medianMillis(bareTimes), medianMillis(ourTimes)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/policies"
 )
@@ -58,11 +59,11 @@ func (w *world) live() {
 		now = end.Add(time.Duration((h.minute - w.past[len(w.past)-1].minute) * float64(time.Minute)))
 		decision, err := e.Decide(w.t.Context(), h.event)
 		require.NoError(w.t, err)
-		applied := engine.Applied{Agent: h.event.Agent, Host: h.event.Host, Notes: decision.Notes, Advice: decision.Advice}
+		var applied engine.Applied
 		for _, removal := range decision.Remove {
-			applied.Removed = append(applied.Removed, engine.RemovedTool{Tool: removal.Tool, Rule: removal.Rule, Bytes: 300 * len(removal.Tool)})
+			applied.Removed = append(applied.Removed, edits.Removed{Tool: removal.Tool, Bytes: 300 * len(removal.Tool)})
 		}
-		e.Count(applied)
+		e.Count(engine.Plan{Agent: h.event.Agent, Host: h.event.Host, Decision: decision}, applied)
 	}
 	require.NoError(w.t, e.Close())
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/policies"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 type tokensCase struct {
@@ -67,7 +66,7 @@ type splitFigures struct{ tokens, maxTokens, maxCriteria int }
 
 var splitText = regexp.MustCompile(`^## Team Split\n.*?(\d+) tokens \(limit (\d+)\).*criteria \(limit (\d+)\)`)
 
-func figuresOf(t *testing.T, advice rules.Text) splitFigures {
+func figuresOf(t *testing.T, advice engine.Text) splitFigures {
 	match := splitText.FindStringSubmatch(advice.Text)
 	if match == nil {
 		t.Fatalf("not split advice: %q", advice.Text)

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 type delegationCase struct {
@@ -52,7 +51,7 @@ func TestDelegation(t *testing.T) {
 	})
 }
 
-func (c delegationCase) original() *rules.Delegation {
+func (c delegationCase) original() *engine.Delegation {
 	if !c.Want.IsDelegation {
 		return nil
 	}
@@ -62,13 +61,13 @@ func (c delegationCase) original() *rules.Delegation {
 	} else if p.IsResume {
 		kind = "resume"
 	}
-	return &rules.Delegation{
+	return &engine.Delegation{
 		Kind: kind, Child: c.Want.Child, AgentType: p.AgentType, Name: p.AgentName, ID: p.AgentID,
 		Description: p.Description, Brief: p.Prompt, Model: p.Model, Background: &p.IsBackground,
 	}
 }
 
-func describe(d *rules.Delegation) outcome {
+func describe(d *engine.Delegation) outcome {
 	found := outcome{}
 	if d == nil {
 		return found

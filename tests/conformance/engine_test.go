@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 // settings are raw values by key, which may be anything that the original was given.
@@ -52,13 +51,13 @@ var (
 type subject struct {
 	*engine.Engine
 	// verdict is the latest, which shows what a decision leaves out: the brief and the queued advice.
-	verdict *rules.Verdict
+	verdict engine.Decision
 }
 
 // start returns an engine for a config, without the values that do not load. See dropInvalid.
 func start(t *testing.T, c config) *subject {
 	s, dir := &subject{}, t.TempDir()
-	s.Engine = must(engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { s.verdict = trace.Project.Verdict }}))(t)
+	s.Engine = must(engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { s.verdict = engine.DecisionOf(trace.Project().Verdict.Items) }}))(t)
 	load := func() (text, problems string) {
 		data := must(json.Marshal(map[string]config{"config": c}, json.Deterministic(true), jsontext.Multiline(true), jsontext.WithIndent("  ")))(t)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "data.yaml"), data, 0o600))
@@ -83,8 +82,8 @@ func start(t *testing.T, c config) *subject {
 }
 
 var (
-	validEffect = regexp.MustCompile(`^(\{"\*":)?"(allow|ask|deny)"\}?$`)
-	validSwitch = regexp.MustCompile(`^"?(true|false|on|off|yes|no)"?$`)
+	validEffect = regexp.MustCompile(`(?i)^(\{"\*":)?"(allow|ask|deny)"\}?$`)
+	validSwitch = regexp.MustCompile(`(?i)^"?(true|false|on|off|yes|no)"?$`)
 	problemLine = regexp.MustCompile(`data\.yaml:(\d+): `)
 )
 
@@ -176,6 +175,6 @@ func (n named) childLabel(id string) string {
 	return idHash.ReplaceAllString(strings.Replace(id, n.Name+"--", "", 1), "-#")
 }
 
-func hasText(texts []rules.Text, id string) bool {
-	return slices.ContainsFunc(texts, func(text rules.Text) bool { return text.ID == id })
+func hasText(texts []engine.Text, id string) bool {
+	return slices.ContainsFunc(texts, func(text engine.Text) bool { return text.ID == id })
 }

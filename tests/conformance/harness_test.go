@@ -113,9 +113,10 @@ func reasons(t *testing.T) (names []string) {
 }
 
 func TestEveryReasonExplainsSomeCase(t *testing.T) {
-	used := map[string]bool{}
+	used, differing := map[string]bool{}, map[string]bool{}
 	for _, file := range must(os.ReadDir("testdata/differences"))(t) {
 		for _, d := range readLines[difference](t, "differences", strings.TrimSuffix(file.Name(), ".jsonl")) {
+			differing[file.Name()+d.Name] = true
 			for _, why := range d.Why {
 				used[why] = true
 			}
@@ -124,6 +125,7 @@ func TestEveryReasonExplainsSomeCase(t *testing.T) {
 	if got, want := slices.Sorted(maps.Keys(used)), slices.Sorted(slices.Values(reasons(t))); !slices.Equal(got, want) {
 		t.Errorf("the cases give %q, and README.md explains %q", got, want)
 	}
+	require.Contains(t, string(must(os.ReadFile("README.md"))(t)), fmt.Sprintf("In %d of them", len(differing)))
 }
 
 // readLines returns nothing for a file that does not exist.

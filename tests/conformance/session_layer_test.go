@@ -12,7 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
 )
 
 type layerCase struct {
@@ -163,55 +164,56 @@ func (r layerRun) step(i int, step layerStep) {
 	case "context":
 		event.Type, event.Tools = engine.Request, step.Tools
 	}
-	var seam engine.Seam
+	var info engine.RequestInfo
 	if r.c.Settings.Tail && step.Messages != nil || !r.c.Settings.Tail && step.System != nil {
-		seam.Tail = "last"
+		info.Tail = "last"
 	}
-	edits := must(r.s.Plan(r.t.Context(), event, seam))(r.t)
-	r.apply(i, step, edits, inScope)
+	r.apply(i, step, must(r.s.Plan(r.t.Context(), event, info))(r.t), inScope)
 }
 
-func (r layerRun) apply(i int, step layerStep, edits engine.Edits, inScope bool) {
-	applied := engine.Applied{Agent: edits.Agent, Keep: edits.Keep}
+func (r layerRun) apply(i int, step layerStep, plan engine.Plan, inScope bool) {
+	applied, d := engine.Applied{Keep: len(plan.Keep)}, &plan.Decision
 	var removed, advised []string
-	for _, removal := range edits.Remove {
+	for _, removal := range d.Remove {
 		removed = append(removed, removal.Tool)
-		applied.Removed = append(applied.Removed, engine.RemovedTool{Tool: removal.Tool, Rule: removal.Rule})
+		applied.Removed = append(applied.Removed, edits.Removed{Tool: removal.Tool})
 	}
 	if inScope {
 		applied.Offered = slices.DeleteFunc(step.Tools, func(tool string) bool { return slices.Contains(removed, tool) })
 	}
-	for _, line := range edits.Keep {
+	for _, line := range d.Keep {
 		r.ours[at(i, "lines")] += fmt.Sprint(slices.Index(topics, line.ID))
 	}
-	applied.Notes = slices.DeleteFunc(edits.Notes, func(text rules.Text) bool { return text.ID != "board" })
-	r.ours.flag(at(i, "note"), len(applied.Notes) > 0)
-	for _, text := range edits.Fresh {
+	d.Notes = slices.DeleteFunc(d.Notes, func(text engine.Text) bool { return text.ID != "board" })
+	r.ours.flag(at(i, "note"), len(d.Notes) > 0)
+	fresh := d.Advice
+	d.Advice = nil
+	for _, text := range fresh {
 		if text.ID == "board" {
-			r.ours[at(i, "note")], applied.Notes = "as advice", append(applied.Notes, text)
+			r.ours[at(i, "note")], d.Notes = "as advice", append(d.Notes, text)
 			continue
 		}
-		applied.Advice = append(applied.Advice, text)
+		d.Advice = append(d.Advice, text)
 		advised = append(advised, fmt.Sprint(cmp.Or(text.Placement, "tail"), " ", figuresOf(r.t, text).tokens))
 	}
 	r.ours.set(at(i, "removed"), strings.Join(removed, " "))
 	r.ours.set(at(i, "advice"), strings.Join(advised, ", "))
-	r.s.Count(applied)
+	r.s.Count(plan, applied)
 }
 
 func (r layerRun) report() {
 	report := r.s.Report()
 	for _, counter := range report.Counters {
-		if counter.Name == engine.ToolsRemoved {
+		if counter.Name == counters.ToolsRemoved {
 			r.ours.count("total removed "+counter.Role, counter.Value)
 		}
 	}
-	r.ours.flag("total notes", report.Total(engine.NotesAdded) > 0)
+	r.ours.flag("total notes", report.Total(counters.NotesAdded) > 0)
 	r.ours.flag("total tm_ offered", slices.ContainsFunc(report.Offered, func(tool string) bool { return strings.HasPrefix(tool, "tm_") }))
-	r.ours.count("total lines", report.Total(engine.CompactionLines))
+	r.ours.count("total lines", report.Total(counters.CompactionLines))
 	r.ours.count("total briefs", report.Total("briefs_measured"))
-	r.ours.count("total advice", report.Total(engine.AdviceDelivered))
-	r.ours.count("total errors", report.Total(engine.RuleErrors))
+	r.ours.count("total advice", report.Total(counters.AdviceDelivered))
+	r.ours.count("total errors", report.Total(counters.RuleErrors))
 }
 
 // settings reads the resolved settings off the advice for a brief with more criteria than any limit allows.

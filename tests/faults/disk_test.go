@@ -148,17 +148,17 @@ func TestAnyDamagedPageCostsWholeTreesAndIsReported(t *testing.T) {
 			require.NoError(t, err)
 			child, err := e.Session(t.Context(), want[i+1].ID)
 			require.NoError(t, err)
-			if root == nil && child == nil && len(e.JournalTrouble()) == 1 {
+			if root == nil && child == nil && len(e.Graph().Trouble()) == 1 {
 				continue
 			}
 			if !reflect.DeepEqual([]*engine.Session{root, child}, []*engine.Session{&want[i], &want[i+1]}) {
-				t.Fatalf("page %d: got %v and %v, with trouble %q", page, root, child, e.JournalTrouble())
+				t.Fatalf("page %d: got %v and %v, with trouble %q", page, root, child, e.Graph().Trouble())
 			}
 			found = append(found, *root, *child)
 		}
 		require.NoError(t, e.Close())
 		e = open(home)
-		if again, err := e.Sessions(t.Context()); err != nil || len(again) != len(found) && len(e.JournalTrouble()) == 0 {
+		if again, err := e.Sessions(t.Context()); err != nil || len(again) != len(found) && len(e.Graph().Trouble()) == 0 {
 			t.Errorf("page %d: %d sessions became %d (%v)", page, len(found), len(again), err)
 		}
 		require.NoError(t, e.Close())

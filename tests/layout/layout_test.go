@@ -6,25 +6,59 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 const module = "github.com/tmpolicy/tmpolicy/"
 
+// levels lists the folders from the bottom up. A package may import from its own folder, and from lower levels.
+var levels = [][]string{
+	{"internal/base"},
+	{"schemas", "policies"},
+	{"internal/actions", "internal/toolargs"},
+	{"internal/policy"},
+	{"rules", "state"},
+	{"delegation"},
+	{"engine"},
+	{"internal/audit"},
+	{"internal/org"},
+	{"adapters"},
+	{"internal/authoring", "internal/service"},
+	{"cmd"},
+}
+
 func TestImportsRunOneWay(t *testing.T) {
-	for folder, forbidden := range map[string][]string{
-		"adapters":   {"cmd"},
-		"engine":     {"cmd", "adapters"},
-		"delegation": {"cmd", "adapters", "engine", "rules"},
-		"rules":      {"cmd", "adapters", "engine", "delegation", "state"},
-		"state":      {"cmd", "adapters", "engine", "delegation", "rules"},
-	} {
-		for _, dependency := range dependenciesOf(t, folder) {
-			path, ours := strings.CutPrefix(dependency, module)
-			if top, _, _ := strings.Cut(path, "/"); ours && slices.Contains(forbidden, top) {
-				t.Errorf("%s depends on %s", folder, path)
+	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	require.NoError(t, err)
+	for line := range strings.Lines(string(output)) {
+		packages := strings.Fields(line)
+		if strings.HasPrefix(packages[0], module+"tests/") {
+			continue
+		}
+		folder, level := placeOf(packages[0])
+		require.NotEmpty(t, folder, "%s is in no group", packages[0])
+		for _, imported := range packages[1:] {
+			if otherFolder, otherLevel := placeOf(imported); otherFolder != folder && otherLevel >= level {
+				t.Errorf("%s imports %s", packages[0], imported)
+			}
+			if strings.HasPrefix(packages[0], module+"adapters/") && imported == module+"adapters" && !strings.HasSuffix(packages[0], "test") {
+				t.Errorf("%s imports its parent", packages[0])
 			}
 		}
 	}
+}
+
+// placeOf gives the level -1 for another module's package.
+func placeOf(path string) (folder string, level int) {
+	for level, folders := range levels {
+		for _, folder := range folders {
+			if strings.HasPrefix(path+"/", module+folder+"/") {
+				return folder, level
+			}
+		}
+	}
+	return "", -1
 }
 
 func TestWhatMustStayLightDoes(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/proxy/proxytest"
 	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
 
@@ -74,10 +75,10 @@ func TestDeniedSchemaLeavesTheBodyAndItsBytesAreCounted(t *testing.T) {
 		received := p.send(talk)
 
 		p.want("the tools", received.Tools, []string{"Read"})
-		counters := slices.DeleteFunc(p.Engine.Report().Counters, func(c engine.Counter) bool { return !strings.HasSuffix(c.Name, "_removed") })
-		p.want("the counters", counters, []engine.Counter{
-			{Label: engine.Label{Name: engine.BytesRemoved, Rule: "tool_removal", Role: "lead"}, Value: len(talk.Body()) - len(received.Body)},
-			{Label: engine.Label{Name: engine.ToolsRemoved, Rule: "tool_removal", Role: "lead"}, Value: 1},
+		counted := slices.DeleteFunc(p.Engine.Report().Counters, func(c counters.Counter) bool { return !strings.HasSuffix(c.Name, "_removed") })
+		p.want("the counters", counted, []counters.Counter{
+			{Label: counters.Label{Name: counters.BytesRemoved, Rule: "tool_removal", Role: "lead"}, Value: len(talk.Body()) - len(received.Body)},
+			{Label: counters.Label{Name: counters.ToolsRemoved, Rule: "tool_removal", Role: "lead"}, Value: 1},
 		})
 	})
 }
@@ -197,7 +198,7 @@ func TestToolThatHistoryRefersToStaysDefinedAndIsRefused(t *testing.T) {
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","content":[{"type":"tool_reference","tool_name":"X"}]}]}]}`)
 
 	p.want("the tools", received.Tools, []string{"ToolSearch", "X"})
-	p.want("the tools counted as removed", p.Engine.Report().Total(engine.ToolsRemoved), 1)
+	p.want("the tools counted as removed", p.Engine.Report().Total(counters.ToolsRemoved), 1)
 	p.want("the call", p.Decide(engine.Event{Type: engine.ToolCall, Session: "root", Tool: "X"}).Gate.Effect, "deny")
 }
 

@@ -4,6 +4,7 @@
 package stored_test
 
 import (
+	"bytes"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -51,12 +52,22 @@ func TestEverySampleOpensWhole(t *testing.T) {
 					require.NoError(t, os.WriteFile(path, got, 0o600))
 				}
 				want, err := os.ReadFile(path)
-				if require.NoError(t, err); string(got) != string(want) {
+				if require.NoError(t, err); canonical(t, got) != canonical(t, want) {
 					t.Errorf("%s", diff.Diff(path, want, "this build", got))
 				}
 			})
 		}
 	}
+}
+
+// canonical sorts the keys of each line, whose order means nothing.
+func canonical(t *testing.T, lines []byte) (all string) {
+	for line := range bytes.Lines(lines) {
+		value := jsontext.Value(bytes.Clone(line))
+		require.NoError(t, value.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true)))
+		all += string(value) + "\n"
+	}
+	return all
 }
 
 func readJournal(t *testing.T, dir home.Home) []any {

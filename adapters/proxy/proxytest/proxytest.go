@@ -95,7 +95,7 @@ func (r *Rig) Decide(event engine.Event) engine.Decision {
 // Hook makes it known that hooks are there to refuse a session's calls.
 func (r *Rig) Hook(session string) {
 	r.tb.Helper()
-	_, err := r.Engine.Collect(r.tb.Context(), engine.Event{Type: engine.Request, Session: session}, engine.Channel{SkipNotes: true})
+	_, err := r.Engine.Plan(r.tb.Context(), engine.Event{Type: engine.Request, Session: session}, engine.RequestInfo{Hook: true, Proxied: true})
 	r.must(err)
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
@@ -22,19 +25,6 @@ const (
 
 // An event with more text than this is logged without it, whatever the policy says.
 const maxTextBytes = 1 << 20
-
-// plainFields are the input's fields that hold names and flags. Any other may hold text.
-var plainFields = []string{
-	"type", "session", "agent", "parent", "root", "host", "workspace", "policy",
-	"status", "tools", "call", "tool", "error", "cannot_ask", "repeated",
-}
-
-var textFields = []string{"text", "args", "commands", "paths"}
-
-// IsOtherField reports whether OtherFields covers a field of the input.
-func IsOtherField(name string) bool {
-	return !slices.Contains(plainFields, name) && !slices.Contains(textFields, name) && name != "unparsed"
-}
 
 // draft is a body on its way to the disk. Once it is queued, only the writer touches it.
 type draft struct {
@@ -58,91 +48,68 @@ type evaluation struct {
 	policy        *rules.Policy
 	input         ast.Object
 	reads, around []state.Read
-	verdict       rules.Verdict
+	verdict       effects.Verdict
 
 	keepsText bool
 	withheld  []string
 	call      string
 }
 
-func evaluationsOf(trace *engine.Trace) (evaluations []evaluation) {
-	add := func(layer string, part *engine.LayerTrace) {
-		e := evaluation{layer: layer, policy: part.Policy, input: trace.Input, reads: part.Reads, verdict: *part.Verdict}
-		if part.Around != nil {
-			e.around = part.Around.Reads
-		}
-		evaluations = append(evaluations, e)
-	}
-	if trace.Org != nil {
-		add(engine.OrgLayer, trace.Org)
-	}
-	add(engine.ProjectLayer, trace.Project)
-	return evaluations
-}
-
-// newDraft does only what cannot wait: it copies what the caller may change, and lets go of
-// text that will not be logged. It returns the draft's rough size.
+// newDraft does only what cannot wait: it lets go of text that will not be logged. It returns the draft's rough size.
 func newDraft(trace *engine.Trace) (*draft, int) {
-	event, decision := trace.Event, *trace.Decision
-	decision.Remove, decision.Errors = slices.Clone(decision.Remove), slices.Clone(decision.Errors)
-	decision.Notes, decision.Keep, decision.Advice = slices.Clone(decision.Notes), slices.Clone(decision.Keep), slices.Clone(decision.Advice)
-	decision.Gate, decision.Delegation = copyOf(decision.Gate), copyOf(decision.Delegation)
-	d := &draft{evaluations: evaluationsOf(trace), body: &Body{
+	event := trace.Event
+	d := &draft{body: &Body{
 		Type: event.Type, Session: trace.Session, Agent: trace.Agent, Host: event.Host, Tool: event.Tool,
-		Decision: decision, Counts: slices.Clone(trace.Counts),
+		Decision: trace.Items, Counts: trace.Counts,
 	}}
-	bytes, textBytes := draftBytes+toolBytes*len(event.Tools)+textsBytes(decision.Advice), len(event.Text)+len(event.Args)+len(event.Extra)
-	for i := range d.evaluations {
-		e := &d.evaluations[i]
-		allowed := i == 0 || d.evaluations[0].keepsText // a project cannot log what its organisation does not
-		if e.keepsText = allowed && e.policy != nil && e.policy.LogText && textBytes <= maxTextBytes; e.keepsText {
+	bytes, textBytes := draftBytes+toolBytes*len(event.Tools), len(event.Text)+len(event.Args)+len(event.Extra)
+	keepsText := textBytes <= maxTextBytes
+	for _, layer := range trace.Layers {
+		// The organisation's comes first, and a project cannot log what that does not.
+		keepsText = keepsText && layer.Policy != nil && layer.Policy.LogText
+		e := evaluation{layer: layer.Name, policy: layer.Policy, input: layer.Input, reads: layer.Reads, verdict: *layer.Verdict, keepsText: keepsText}
+		if layer.Nearby != nil {
+			e.around = layer.Nearby.Reads
+		}
+		if keepsText {
 			bytes += 2 * textBytes
 		} else {
 			e.withholdText()
-			d.body.Decision.Delegation = outline(d.body.Decision.Delegation)
+			d.body.Decision = loggable(d.body.Decision)
 		}
-		bytes += e.bytes()
+		d.evaluations, bytes = append(d.evaluations, e), bytes+e.bytes()
 	}
-	return d, bytes
+	return d, bytes + itemsBytes(d.body.Decision.Of(effects.Advice))
+}
+
+func itemsBytes(items effects.List) (bytes int) {
+	for _, item := range items {
+		bytes += len(item.Subject) + len(item.Detail) + len(item.More)
+	}
+	return bytes
 }
 
 func (e *evaluation) withholdText() {
 	plain := ast.NewObjectWithCapacity(e.input.Len())
 	e.input.Foreach(func(key, value *ast.Term) {
-		_, isFlag := value.Value.(ast.Boolean)
 		switch name := string(key.Value.(ast.String)); {
 		case name == "call":
 			e.call = string(value.Value.(ast.String))
 			plain.Insert(key, ast.StringTerm(thisCall))
-		case slices.Contains(plainFields, name), name == "unparsed" && isFlag:
+		case inputs.Table()[name].Safe:
 			plain.Insert(key, value)
-		case slices.Contains(textFields, name):
+		case inputs.IsKnown(name):
 			e.withheld = append(e.withheld, name)
 		case !slices.Contains(e.withheld, OtherFields):
 			e.withheld = append(e.withheld, OtherFields)
 		}
 	})
 	slices.Sort(e.withheld)
-	e.input, e.verdict.Delegation = plain, outline(e.verdict.Delegation)
-}
-
-// outline keeps of a delegation only what the graph shows of its child as well.
-func outline(found *rules.Delegation) *rules.Delegation {
-	if found == nil {
-		return nil
-	}
-	return &rules.Delegation{Kind: found.Kind, Child: found.Child, AgentType: found.AgentType, Background: found.Background, Status: found.Status}
+	e.input, e.verdict.Items, e.verdict.Shadow = plain, loggable(e.verdict.Items), loggable(e.verdict.Shadow)
 }
 
 func (e *evaluation) bytes() int {
-	verdict := &e.verdict
-	bytes := textsBytes(verdict.Notes) + textsBytes(verdict.Keep) + textsBytes(verdict.Advice)
-	if verdict.Gate != nil {
-		bytes += len(verdict.Gate.Reason)
-	}
-	for _, fact := range verdict.Remember {
-		bytes += len(fact.Value)
-	}
+	bytes := itemsBytes(e.verdict.Items) + itemsBytes(e.verdict.Shadow)
 	for _, reads := range [][]state.Read{e.reads, e.around} {
 		for _, read := range reads {
 			bytes += documentBytes
@@ -152,20 +119,6 @@ func (e *evaluation) bytes() int {
 		}
 	}
 	return bytes
-}
-
-func textsBytes(texts []rules.Text) (bytes int) {
-	for _, text := range texts {
-		bytes += len(text.Text)
-	}
-	return bytes
-}
-
-func copyOf[T any](value *T) *T {
-	if value == nil {
-		return nil
-	}
-	return new(*value)
 }
 
 // encode scrubs and encodes the body, the first time that it is called.
@@ -200,11 +153,11 @@ func (e evaluation) toLayer(s *scrubber) (layer Layer, err error) {
 	if e.policy != nil {
 		layer.Dir, layer.Revision = e.policy.Source.Dir, e.policy.Revision
 	}
-	if layer.Input, err = appendJSON(nil, e.input); err != nil {
+	if layer.Input, err = terms.AppendJSON(nil, e.input); err != nil {
 		return layer, err
 	}
 	if !e.keepsText {
-		s.verdict(&layer.Verdict)
+		layer.Verdict.Items, layer.Verdict.Shadow = e.verdict.Items.Map(s.item), e.verdict.Shadow.Map(s.item)
 	}
 	if layer.Reads, err = e.toReads(s, e.reads); err != nil {
 		return layer, err
@@ -222,7 +175,7 @@ func (e evaluation) toReads(s *scrubber, reads []state.Read) (logged []Read, err
 			read = s.read(read, e.call)
 		}
 		if logged[i].Path = read.Path; read.Value != nil {
-			if logged[i].Value, err = appendJSON(nil, read.Value); err != nil {
+			if logged[i].Value, err = terms.AppendJSON(nil, read.Value); err != nil {
 				return nil, err
 			}
 		}

@@ -18,9 +18,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/policies"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 const (
@@ -77,14 +78,14 @@ type Body struct {
 	Tool    string      `json:"tool,omitempty"`
 
 	// Layers end with the project's.
-	Layers   []Layer          `json:"layers,omitempty"`
-	Decision engine.Decision  `json:"decision,omitzero"`
-	Counts   []engine.Counter `json:"counts,omitempty"`
+	Layers   []Layer            `json:"layers,omitempty"`
+	Decision effects.List       `json:"decision,omitzero"`
+	Counts   []counters.Counter `json:"counts,omitempty"`
 }
 
 // Layer is one policy's evaluation of the event.
 type Layer struct {
-	// Name is engine.OrgLayer or engine.ProjectLayer.
+	// Name is effects.OrgLayer or effects.ProjectLayer.
 	Name string `json:"name"`
 	// Dir is "" for the built-in defaults. Revision is "" when no policy was in force.
 	Dir      string `json:"dir,omitempty"`
@@ -96,9 +97,9 @@ type Layer struct {
 	Input    jsontext.Value `json:"input"`
 	Withheld []string       `json:"withheld,omitempty"`
 	// Reads is what the rules read of the graph, and Around what else was near the session.
-	Reads   []Read        `json:"reads,omitempty"`
-	Around  []Read        `json:"around,omitempty"`
-	Verdict rules.Verdict `json:"verdict,omitzero"`
+	Reads   []Read          `json:"reads,omitempty"`
+	Around  []Read          `json:"around,omitempty"`
+	Verdict effects.Verdict `json:"verdict,omitzero"`
 }
 
 // Read is a document below data.graph. Without a Value, nothing was there.

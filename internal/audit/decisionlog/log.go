@@ -11,6 +11,8 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
@@ -76,7 +78,7 @@ func newLog() *Log {
 // Decided is for engine.Options.OnDecision. It gives the decision its ID, unless it drops it.
 func (l *Log) Decided(trace *engine.Trace) {
 	body, bytes := l.bodyOf(trace)
-	trace.Decision.ID = l.add(queued{at: trace.At, call: trace.Event.Call, body: body}, bytes+len(trace.Event.Call), true)
+	trace.ID = l.add(queued{at: trace.At, call: trace.Event.Call, body: body}, bytes+len(trace.Event.Call), true)
 }
 
 // bodyOf also returns how much more memory the queue will hold for it.
@@ -95,19 +97,16 @@ func (l *Log) bodyOf(trace *engine.Trace) (*draft, int) {
 }
 
 func repeatOf(trace *engine.Trace) (key repeat, repeats bool) {
-	decision := trace.Decision
-	if key.project = trace.Project.Around; trace.Org != nil {
-		key.org = trace.Org.Around
-	}
+	key.org, key.project = trace.Layers[0].Nearby, trace.Project().Nearby
 	// Which notes and advice go out, and which child is meant, depends on more than the verdict.
-	for _, note := range decision.Notes {
-		key.notes = key.notes*31 + maphash.Comparable(seed, [3]string{note.Layer, note.Rule, note.ID})
+	for _, note := range trace.Items.Of(effects.Notes) {
+		key.notes = key.notes*31 + maphash.Comparable(seed, [3]string{note.Layer, note.Rule, note.Subject})
 	}
-	return key, key.project != nil && trace.Event.Call == "" && trace.Event.Text == "" && len(decision.Advice) == 0 && decision.Delegation == nil
+	return key, key.project != nil && trace.Event.Call == "" && trace.Event.Text == "" && !trace.Items.Has(effects.Advice) && !trace.Items.Has(effects.Delegates)
 }
 
 // Counted is for engine.Options.OnCount.
-func (l *Log) Counted(at time.Time, counts []engine.Counter) {
+func (l *Log) Counted(at time.Time, counts []counters.Counter) {
 	l.add(queued{at: at, body: &draft{body: &Body{Counts: counts}}}, draftBytes, false)
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/base/edits"
 )
 
 const request = `{"type": "request", "session": "s", "agent": "reviewer", "tools": ["edit", "read"]}`
@@ -61,17 +63,17 @@ func TestTheLogCountsAsTheEngineDoes(t *testing.T) {
 			for range 100 {
 				r.send(request)
 				r.send(fmt.Sprintf(`{"type": "tool.call", "session": "s%d", "agent": "reviewer", "tool": "edit"}`, i))
-				r.engine.Count(engine.Applied{Agent: "reviewer", Removed: []engine.RemovedTool{{Tool: "edit", Rule: "r", Bytes: 400}}})
+				r.engine.Count(engine.Plan{Agent: "reviewer"}, engine.Applied{Removed: []edits.Removed{{Tool: "edit", Bytes: 400}}})
 			}
 		})
 	}
 	group.Wait()
-	var totals engine.Totals
+	var totals counters.Totals
 	for _, entry := range r.entries() {
 		totals.Add(entry.Counts)
 	}
 	assert.Equal(t, r.engine.Report(), totals.Report())
-	assert.Equal(t, 40000, totals.Report().Total(engine.TokensSaved))
+	assert.Equal(t, 40000, totals.Report().Total(counters.TokensSaved))
 }
 
 func TestALineTornAnywhereLosesOnlyItself(t *testing.T) {
@@ -166,7 +168,7 @@ func TestAWriterThatIsStuckDelaysNoDecision(t *testing.T) {
 	go r.run(newWriter(r.dir, roomy), slog.New(slog.DiscardHandler))
 	defer r.Close()
 	entries := r.entries()
-	assert.Equal(t, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: sent - len(ids)}}, entries[0].Counts)
+	assert.Equal(t, []counters.Counter{{Label: counters.Label{Name: Dropped}, Value: sent - len(ids)}}, entries[0].Counts)
 	assert.Equal(t, ids, idsOf(entries[1:]))
 }
 
@@ -181,5 +183,5 @@ func TestTheLogRecoversFromAFailureToWrite(t *testing.T) {
 	id := r.send(request).ID
 	entries := r.entries()
 	assert.Equal(t, []string{"", id}, idsOf(entries))
-	assert.Equal(t, []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: 1}}, entries[0].Counts)
+	assert.Equal(t, []counters.Counter{{Label: counters.Label{Name: Dropped}, Value: 1}}, entries[0].Counts)
 }

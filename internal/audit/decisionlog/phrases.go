@@ -2,11 +2,17 @@ package decisionlog
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 const (
@@ -138,4 +144,16 @@ func mask(text string, known []*phrases, isName func(lowerWord string) bool) str
 
 func isNumber(word string) bool {
 	return len(word) <= maxNumberDigits && strings.TrimFunc(word, unicode.IsDigit) == ""
+}
+
+// stringsOf returns every string that a policy's code and data spell out, and its files' names.
+func stringsOf(policy *rules.Policy) []string {
+	found := map[string]bool{}
+	add := func(text string) { found[text] = true }
+	terms.EachString(ast.NewTerm(policy.Data), add)
+	for name, module := range policy.Compiler.Modules {
+		add(name)
+		terms.EachString(module, add)
+	}
+	return slices.Sorted(maps.Keys(found))
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 type segment struct {
@@ -173,15 +173,15 @@ func (d Dir) Find(id string) (Entry, error) {
 }
 
 // Source returns the text that a layer's policy had.
-func (d Dir) Source(layer *Layer) (rules.Source, error) {
+func (d Dir) Source(layer *Layer) (policyfile.Source, error) {
 	name := d.sourceFile(layer.Revision)
 	text, err := os.ReadFile(name)
 	if err != nil {
-		return rules.Source{}, err
+		return policyfile.Source{}, err
 	}
 	var stored storedSource
 	if err := json.Unmarshal(text, &stored); err != nil {
-		return rules.Source{}, fmt.Errorf("%s: %w", name, err)
+		return policyfile.Source{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return rules.Source{Dir: layer.Dir, Files: stored.Files}, checkFormat(name, stored.Format)
+	return policyfile.Source{Dir: layer.Dir, Files: stored.Files}, checkFormat(name, stored.Format)
 }

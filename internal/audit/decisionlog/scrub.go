@@ -1,13 +1,14 @@
 package decisionlog
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
 )
@@ -45,8 +46,10 @@ func (s *scrubber) isName(lowerWord string) bool {
 	if s.names == nil {
 		s.names = map[string]bool{}
 		for _, e := range s.evaluations {
-			for _, field := range plainFields {
-				s.learn(e.input.Get(ast.InternedTerm(field)))
+			for field, row := range inputs.Table() {
+				if row.Safe {
+					s.learn(e.input.Get(ast.InternedTerm(field)))
+				}
 			}
 			for _, read := range slices.Concat(e.reads, e.around) {
 				if read.Value != nil && holdsOnlyNames(read.Path) {
@@ -72,7 +75,7 @@ func (s *scrubber) learn(document *ast.Term) {
 }
 
 func holdsOnlyNames(path []string) bool {
-	return len(path) > 0 && slices.Contains([]string{"sessions", "children", "running", "ancestors", "descendants"}, path[0])
+	return len(path) > 0 && slices.Contains([]string{"sessions", "aliases", "children", "running", "ancestors", "descendants"}, path[0])
 }
 
 // read scrubs the path too, since a rule may look up an argument.
@@ -117,71 +120,58 @@ func (s *scrubber) value(value ast.Value) ast.Value {
 	return value
 }
 
-func (s *scrubber) verdict(v *rules.Verdict) {
-	s.effects(&v.Remove, &v.Gate, &v.Notes, &v.Keep, &v.Advice)
-	if v.Shadow = copyOf(v.Shadow); v.Shadow != nil {
-		s.effects(&v.Shadow.Remove, &v.Shadow.Gate, &v.Shadow.Notes, &v.Shadow.Keep, &v.Shadow.Advice)
+// loggable drops the other fields that an item's row does not name. They are withheld whole.
+func loggable(items effects.List) effects.List {
+	return items.Map(func(item *effects.Item) {
+		row := item.Row()
+		item.EditMore(func(name, value string) string {
+			if slices.Contains(row.Safe, name) || slices.Contains(row.Masked, name) {
+				return value
+			}
+			return ""
+		})
+	})
+}
+
+// item masks every field that the item's row does not call safe.
+func (s *scrubber) item(item *effects.Item) {
+	row := item.Row()
+	if !slices.Contains(row.Safe, row.Subject) {
+		item.Subject = s.text(item.Subject)
 	}
-	v.Remember, v.Forget, v.Errors = changed(v.Remember, s.fact), changed(v.Forget, s.fact), changed(v.Errors, s.failure)
-	v.Tally = changed(v.Tally, func(tally *rules.Tally) { tally.Name = s.text(tally.Name) })
-	v.Delegation = s.delegation(v.Delegation)
+	if !slices.Contains(row.Safe, row.Detail) {
+		item.Detail = s.text(item.Detail)
+	}
+	hasChild := item.Field("child") != ""
+	item.EditMore(func(name, value string) string {
+		// The graph has the agent's name too, unless the call was denied and made no child.
+		if slices.Contains(row.Safe, name) || name == "agent_type" && hasChild {
+			return value
+		}
+		parsed, err := ast.ValueFromReader(strings.NewReader(value))
+		if err != nil {
+			return ""
+		}
+		masked, _ := terms.AppendJSON(nil, s.value(parsed)) // it came from JSON
+		return string(masked)
+	})
 }
 
 // outcome scrubs what a body holds besides its layers.
 func (s *scrubber) outcome(body *Body) {
-	d := &body.Decision
-	s.effects(&d.Remove, &d.Gate, &d.Notes, &d.Keep, &d.Advice)
-	d.Delegation = s.delegation(d.Delegation)
-	d.Errors = changed(d.Errors, func(failure *rules.Error) {
+	isFromARule := func(effect string, matches func(effects.Item) bool) bool {
+		return slices.ContainsFunc(s.evaluations, func(e evaluation) bool { return slices.ContainsFunc(e.verdict.Items.Of(effect), matches) })
+	}
+	body.Decision = body.Decision.Map(func(item *effects.Item) {
 		// Any other error says why a policy does not load.
-		isThis := func(other rules.Error) bool { return other.Message == failure.Message }
-		if slices.ContainsFunc(s.evaluations, func(e evaluation) bool { return slices.ContainsFunc(e.verdict.Errors, isThis) }) {
-			s.failure(failure)
+		if item.Effect != effects.Failed || isFromARule(effects.Failed, func(own effects.Item) bool { return own.Detail == item.Detail }) {
+			s.item(item)
 		}
 	})
-	body.Counts = changed(body.Counts, func(count *engine.Counter) {
-		isTally := func(tally rules.Tally) bool { return tally.Name == count.Name }
-		if slices.ContainsFunc(s.evaluations, func(e evaluation) bool { return slices.ContainsFunc(e.verdict.Tally, isTally) }) {
-			count.Name = s.text(count.Name)
+	body.Counts = slices.Clone(body.Counts)
+	for i, count := range body.Counts {
+		if isFromARule(effects.Tally, func(tally effects.Item) bool { return tally.Subject == count.Name }) {
+			body.Counts[i].Name = s.text(count.Name)
 		}
-	})
-}
-
-func (s *scrubber) effects(remove *[]rules.Removal, gate **rules.Gate, texts ...*[]rules.Text) {
-	*remove = changed(*remove, func(removal *rules.Removal) { removal.Reason = s.text(removal.Reason) })
-	if *gate = copyOf(*gate); *gate != nil {
-		(*gate).Reason = s.text((*gate).Reason)
 	}
-	for _, list := range texts {
-		*list = changed(*list, func(text *rules.Text) { text.ID, text.Text = s.text(text.ID), s.text(text.Text) })
-	}
-}
-
-// delegation keeps the agent's name only if the graph has it too: a call that was denied made no child.
-func (s *scrubber) delegation(found *rules.Delegation) *rules.Delegation {
-	if found = outline(found); found != nil && found.Child == "" {
-		found.AgentType = s.text(found.AgentType)
-	}
-	return found
-}
-
-func (s *scrubber) failure(failure *rules.Error) {
-	failure.Message = s.text(failure.Message)
-}
-
-func (s *scrubber) fact(fact *rules.Fact) {
-	fact.Key = s.text(fact.Key)
-	if value, err := ast.ValueFromReader(bytes.NewReader(fact.Value)); err == nil {
-		fact.Value, _ = appendJSON(nil, s.value(value)) // it came from JSON
-	} else {
-		fact.Value = nil
-	}
-}
-
-func changed[T any](items []T, change func(*T)) []T {
-	items = slices.Clone(items)
-	for i := range items {
-		change(&items[i])
-	}
-	return items
 }

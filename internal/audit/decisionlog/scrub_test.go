@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // leaky copies an event's text into everything that a rule can say.
@@ -64,7 +66,7 @@ func TestNoTextReachesTheLog(t *testing.T) {
 		assert.Equal(t, []string{OtherFields, "text"}, entries[0].Layers[0].Withheld)
 		assert.Equal(t, len(sentinelEvents), len(entries))
 		if mode == "enforce" {
-			assert.Equal(t, `the command " `+Withheld+` is not allowed for lead`, entries[2].Decision.Gate.Reason)
+			assert.Equal(t, `the command " `+Withheld+` is not allowed for lead`, entries[2].Decision.Of(effects.Deny)[0].Detail)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	atomicfile "github.com/natefinch/atomic"
 
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -54,7 +54,7 @@ func newWriter(dir Dir, limits Limits) *writer {
 func (w *writer) phrasesOf(policy *rules.Policy) *phrases {
 	known, ok := w.phrases.Get(policy.Revision)
 	if !ok {
-		known = newPhrases(policy.Strings())
+		known = newPhrases(stringsOf(policy))
 		w.phrases.Add(policy.Revision, known)
 	}
 	return known
@@ -63,7 +63,7 @@ func (w *writer) phrasesOf(policy *rules.Policy) *phrases {
 // write appends a batch, after a count of any entries newly dropped, and returns how many it lost.
 func (w *writer) write(batch []queued, dropped int) (lost int, err error) {
 	if dropped > w.told {
-		counts := []engine.Counter{{Label: engine.Label{Name: Dropped}, Value: dropped - w.told}}
+		counts := []counters.Counter{{Label: counters.Label{Name: Dropped}, Value: dropped - w.told}}
 		if _, err = w.write([]queued{{at: time.Now(), body: &draft{body: &Body{Counts: counts}}}}, 0); err != nil {
 			return len(batch), err
 		}

@@ -12,6 +12,9 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/explain"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -158,7 +161,7 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 	if err != nil {
 		return rows, err
 	}
-	var verdict *rules.Verdict
+	var verdict *effects.Verdict
 	if len(layer.Withheld) == 0 {
 		if verdict, err = d.candidate.Eval(ctx, logged.input, logged); err != nil {
 			return rows, err
@@ -174,14 +177,13 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 		}
 	}
 	// What an assumed rule did to the graph is not replayed, so it is not compared.
-	items := func(verdict *rules.Verdict) []Item {
-		return slices.DeleteFunc(itemsWith(verdict, body, layer), func(item Item) bool {
-			isBookkeeping := slices.Contains([]string{"remember", "forget", effectError}, item.Effect)
-			return isBookkeeping && slices.Contains(assumed, item.Rule) || item.Effect == effectDelegation && assumed != nil
+	items := func(verdict *effects.Verdict) []effects.Item {
+		return slices.DeleteFunc(itemsWith(verdict, body, layer), func(item effects.Item) bool {
+			return item.Row().Bookkeeping && assumed != nil && (item.Rule == "" || slices.Contains(assumed, item.Rule))
 		})
 	}
 	for _, difference := range differences(items(&layer.Verdict), items(verdict)) {
-		difference.Role, difference.Event = engine.RoleOf(body.Agent), body.Type
+		difference.Role, difference.Event = counters.RoleOf(body.Agent), body.Type
 		if d.changes[difference] == nil && len(d.changes) >= maxRows {
 			difference.Role, difference.Subject = others, others
 		}
@@ -197,27 +199,27 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 
 // itemsWith lists a layer's verdict together with the other layer's effects, so that what the
 // other removes or denies in any case is no change.
-func itemsWith(verdict *rules.Verdict, body *decisionlog.Body, layer *decisionlog.Layer) []Item {
+func itemsWith(verdict *effects.Verdict, body *decisionlog.Body, layer *decisionlog.Layer) []effects.Item {
 	items := verdictItems(verdict, body.Tool)
 	if len(body.Layers) == 1 {
 		return items
 	}
 	org, project := &body.Layers[0].Verdict, verdict
-	if layer.Name == engine.OrgLayer {
+	if layer.Name == effects.OrgLayer {
 		org, project = verdict, &body.Layers[1].Verdict
 	}
-	own := len(effectItems(verdict.Effects, body.Tool, false)) // these come first
-	return append(effectItems(engine.Combine(org, project).Effects, body.Tool, false), items[own:]...)
+	isApplied := func(item effects.Item) bool { return !item.Row().Bookkeeping && !item.Shadow }
+	return append(shown(effects.Combine(org, project).Items, body.Tool).Where(isApplied), slices.DeleteFunc(items, isApplied)...)
 }
 
 // findGaps returns the rules whose logged word stands, and a row for each that may have changed.
 func (d *differ) findGaps(ctx context.Context, logged *recording, event engine.Type) (assumed []string, rows []*Tally, _ error) {
 	unchanged := d.unchangedSince(logged.Layer)
 	// An unchanged rule need be asked again only if another's gate or removal may have hidden its word.
-	if was := logged.Verdict; was.Gate == nil && was.Remove == nil && was.Shadow == nil {
+	if was := logged.Verdict; was.Items.Of(effects.Deny, effects.Ask, effects.Remove) == nil && was.Shadow == nil {
 		assumed = slices.Clone(unchanged)
 	}
-	accounts, err := d.candidate.Explain(ctx, logged.input, logged, assumed)
+	accounts, err := explain.Accounts(ctx, d.candidate, logged.input, logged, assumed)
 	for _, account := range accounts {
 		lacking := logged.lacks(account)
 		if lacking == nil {
@@ -244,7 +246,7 @@ func (d *differ) unchangedSince(layer *decisionlog.Layer) []string {
 	if !isKnown {
 		// Without the old source, every rule may have changed.
 		if before, err := policyOf(d.dir, layer); err == nil {
-			names = d.candidate.Unchanged(before)
+			names = explain.Unchanged(d.candidate, before)
 		}
 		d.unchanged.Add(layer.Revision, names)
 	}
@@ -252,31 +254,33 @@ func (d *differ) unchangedSince(layer *decisionlog.Layer) []string {
 }
 
 // differences leaves out what no model would notice: which rule has an effect, and a removal's reason.
-func differences(before, after []Item) (found []Difference) {
-	add := func(kind string, item Item) {
+func differences(before, after []effects.Item) (found []Difference) {
+	add := func(kind string, item effects.Item) {
 		found = append(found, Difference{Kind: kind, Effect: item.Effect, Subject: item.Subject, Rule: item.Rule, Shadow: item.Shadow})
 	}
 	for _, item := range after {
-		switch i := slices.IndexFunc(before, item.isLike); {
+		readsLike := func(logged effects.Item) bool {
+			return likeness(item)(logged) && (item.Detail == logged.Detail || isWithheld(logged.Detail))
+		}
+		switch i := slices.IndexFunc(before, likeness(item)); {
 		case i < 0:
 			add(added, item)
-		case !item.Shadow && slices.Contains([]string{"notes", "keep", "advice"}, item.Effect) && !slices.ContainsFunc(before, item.readsLike):
+		case !item.Shadow && item.Row().Detail == "text" && !slices.ContainsFunc(before, readsLike):
 			add(reworded, item)
 		}
 	}
 	for _, item := range before {
-		if !item.Shadow && !slices.ContainsFunc(after, item.isLike) {
+		if !item.Shadow && !slices.ContainsFunc(after, likeness(item)) {
 			add(dropped, item)
 		}
 	}
 	return found
 }
 
-func (i Item) isLike(other Item) bool {
-	isSameSubject := i.Subject == other.Subject || i.Rule == other.Rule && (isWithheld(i.Subject) || isWithheld(other.Subject))
-	return i.Effect == other.Effect && i.Shadow == other.Shadow && isSameSubject && (i.Effect != effectError || i.Rule == other.Rule)
-}
-
-func (i Item) readsLike(logged Item) bool {
-	return i.isLike(logged) && (i.Detail == logged.Detail || isWithheld(logged.Detail))
+// likeness returns a test for items that have the same effect on the same thing.
+func likeness(i effects.Item) func(effects.Item) bool {
+	return func(other effects.Item) bool {
+		isSameSubject := i.Subject == other.Subject || i.Rule == other.Rule && (isWithheld(i.Subject) || isWithheld(other.Subject))
+		return i.Effect == other.Effect && i.Shadow == other.Shadow && isSameSubject && (i.Effect != effects.Failed || i.Rule == other.Rule)
+	}
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/explain"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -39,10 +42,10 @@ type LayerExplained struct {
 type Firing struct {
 	Rule string `json:"rule"`
 	// Items is empty for a rule that only tallied, or whose word gave way to another's.
-	Items []Item `json:"items"`
+	Items []effects.Item `json:"items"`
 	// Clauses are those that fired. If the replay Lacks something, they are those that may have.
-	Clauses []rules.Clause `json:"clauses"`
-	Lacks   []string       `json:"lacks,omitempty"`
+	Clauses []explain.Clause `json:"clauses"`
+	Lacks   []string         `json:"lacks,omitempty"`
 
 	reads [][]string
 }
@@ -85,22 +88,22 @@ func firings(ctx context.Context, policy *rules.Policy, layer *decisionlog.Layer
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := policy.Explain(ctx, replay.input, replay, nil)
+	accounts, err := explain.Accounts(ctx, policy, replay.input, replay, nil)
 	items, cannotAsk := verdictItems(&layer.Verdict, tool), replay.input.Get(ast.InternedTerm("cannot_ask")) != nil
 	for _, account := range accounts {
 		firing := Firing{Rule: account.Rule, Lacks: replay.lacks(account), reads: account.Reads}
 		for _, clause := range account.Clauses {
-			mayHave := firing.Lacks != nil && slices.ContainsFunc(items, func(item Item) bool { return item.mayComeFrom(account.Rule, clause, cannotAsk) })
+			mayHave := firing.Lacks != nil && slices.ContainsFunc(items, func(item effects.Item) bool { return mayComeFrom(item, account.Rule, clause, cannotAsk) })
 			if mayHave || firing.Lacks == nil && clause.Fired {
-				if !strings.HasPrefix(clause.File, rules.BuiltinDir+"/") {
+				if !strings.HasPrefix(clause.File, policyfile.BuiltinDir+"/") {
 					clause.File = filepath.Join(layer.Dir, clause.File)
 				}
 				firing.Clauses = append(firing.Clauses, clause)
 			}
 		}
-		delegates := slices.ContainsFunc(firing.Clauses, func(clause rules.Clause) bool { return clause.Effect == effectDelegation })
+		delegates := slices.ContainsFunc(firing.Clauses, func(clause explain.Clause) bool { return clause.Effect == effects.Delegates })
 		for _, item := range items {
-			if item.Rule == account.Rule || item.Effect == effectDelegation && delegates {
+			if item.Rule == account.Rule || item.Effect == effects.Delegates && delegates {
 				firing.Items = append(firing.Items, item)
 			}
 		}
@@ -112,9 +115,9 @@ func firings(ctx context.Context, policy *rules.Policy, layer *decisionlog.Layer
 }
 
 // mayComeFrom allows for a call that is denied because its tool is removed, or because the host cannot ask.
-func (i Item) mayComeFrom(rule string, clause rules.Clause, cannotAsk bool) bool {
-	if i.Rule != rule && i.Effect != effectDelegation {
+func mayComeFrom(i effects.Item, rule string, clause explain.Clause, cannotAsk bool) bool {
+	if i.Rule != rule && i.Effect != effects.Delegates {
 		return false
 	}
-	return i.Effect == clause.Effect || i.Effect == rules.Deny && (clause.Effect == rules.Ask && cannotAsk || clause.Effect == effectRemove && clause.Fired)
+	return i.Effect == clause.Effect || i.Effect == effects.Deny && (clause.Effect == effects.Ask && cannotAsk || clause.Effect == effects.Remove && clause.Fired)
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -125,8 +127,8 @@ tool_removal needs input.args, input.commands in 1`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, _ := logOf(t, folder(c.logged, noPush))
-			candidate := must(rules.Compile(rules.Source{Files: c.candidate}))
-			diff := must(Compare(t.Context(), &decisionlog.Reader{Dir: dir}, candidate, Scope{Layer: engine.ProjectLayer}))
+			candidate := must(rules.Compile(policyfile.Source{Files: c.candidate}))
+			diff := must(Compare(t.Context(), &decisionlog.Reader{Dir: dir}, candidate, Scope{Layer: effects.ProjectLayer}))
 			var got strings.Builder
 			for _, change := range diff.Changes {
 				fmt.Fprintln(&got, strings.ReplaceAll(change.sentence(), "`", "'"))
@@ -187,7 +189,7 @@ host       decisions  denied  shadow
 }
 
 func TestMatrixIsThePolicysAnswer(t *testing.T) {
-	policy := must(rules.Compile(rules.Source{Files: folder(config, `ask contains {"reason": "why"} if input.tool == "shell"`)}))
+	policy := must(rules.Compile(policyfile.Source{Files: folder(config, `ask contains {"reason": "why"} if input.tool == "shell"`)}))
 	matrix := must(MatrixOf(t.Context(), policy, []string{"Write", "Bash"}))
 	got := fmt.Sprintln(matrix.Roles)
 	for i, row := range matrix.Cells {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 const (
@@ -45,11 +45,11 @@ func (p Printer) decision(d Decision) {
 }
 
 var effectColors = map[string]terminal.Color{
-	effectRemove: terminal.Red, rules.Deny: terminal.Red, effectError: terminal.Red,
-	rules.Ask: terminal.Yellow, "advice": terminal.Yellow, effectDelegation: terminal.Green,
+	effects.Remove: terminal.Red, effects.Deny: terminal.Red, effects.Failed: terminal.Red,
+	effects.Ask: terminal.Yellow, "advice": terminal.Yellow, effects.Delegates: terminal.Green,
 }
 
-func (p Printer) items(indent string, items []Item) {
+func (p Printer) items(indent string, items []effects.Item) {
 	for _, item := range joinRemovals(items) {
 		color, source := cmp.Or(effectColors[item.Effect], terminal.Cyan), ""
 		if rule := strings.TrimSpace(item.Layer + " " + item.Rule); item.Shadow {
@@ -63,10 +63,10 @@ func (p Printer) items(indent string, items []Item) {
 }
 
 // joinRemovals gives the removals of each rule one item.
-func joinRemovals(items []Item) (joined []Item) {
+func joinRemovals(items []effects.Item) (joined []effects.Item) {
 	for _, item := range items {
-		i := slices.IndexFunc(joined, func(other Item) bool {
-			return item.Effect == effectRemove && other.Effect == effectRemove && other.Rule == item.Rule && other.Layer == item.Layer && other.Shadow == item.Shadow
+		i := slices.IndexFunc(joined, func(other effects.Item) bool {
+			return item.Effect == effects.Remove && other.Effect == effects.Remove && other.Rule == item.Rule && other.Layer == item.Layer && other.Shadow == item.Shadow
 		})
 		if i < 0 {
 			joined = append(joined, item)
@@ -78,9 +78,9 @@ func joinRemovals(items []Item) (joined []Item) {
 }
 
 // excerpt cuts short the texts that are meant for a model.
-func excerpt(item Item) string {
+func excerpt(item effects.Item) string {
 	text := strings.Join(strings.Fields(item.Detail), " ")
-	if short := fmt.Sprintf("%.*s", excerptLength, text); short != text && !item.IsGate() && item.Effect != effectError {
+	if short := fmt.Sprintf("%.*s", excerptLength, text); short != text && !IsGate(item) && item.Effect != effects.Failed {
 		return short + "…"
 	}
 	return text
@@ -116,7 +116,7 @@ func (p Printer) Explanation(explanation Explanation) {
 func (p Printer) firing(firing Firing) {
 	p.linef("\n  %s", p.bold("Rule "+firing.Rule))
 	for _, item := range firing.Items {
-		p.items("    ", []Item{{Effect: item.Effect, Subject: item.Subject, Detail: item.Detail}})
+		p.items("    ", []effects.Item{{Effect: item.Effect, Subject: item.Subject, Detail: item.Detail}})
 	}
 	if firing.Lacks != nil && firing.Clauses != nil {
 		p.linef("    %s", p.dim("It reads "+strings.Join(firing.Lacks, ", ")+", which the log lacks. It was one of these:"))

@@ -10,22 +10,8 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
-
-// What a role does when an item is added, and when it is dropped.
-var changeWords = map[string][2]string{
-	effectRemove:     {"loses %s", "gains %s"},
-	rules.Deny:       {"is denied %s", "is no longer denied %s"},
-	rules.Ask:        {"needs approval for %s", "is no longer asked about %s"},
-	"notes":          {"gets note %s", "no longer gets note %s"},
-	"keep":           {"keeps line %s", "no longer keeps line %s"},
-	"advice":         {"gets advice %s", "no longer gets advice %s"},
-	"remember":       {"remembers %s", "no longer remembers %s"},
-	"forget":         {"forgets %s", "no longer forgets %s"},
-	effectDelegation: {"is seen to %s", "is no longer seen to %s"},
-	effectError:      {"meets a rule error%.0s", "no longer meets a rule error%.0s"},
-}
 
 var eventNouns = map[engine.Type]string{
 	engine.Request: "request", engine.Compaction: "compaction", engine.Prompt: "prompt", engine.ToolCall: "call", engine.ToolResult: "result",
@@ -43,10 +29,14 @@ func events(count int, event engine.Type) string {
 }
 
 func (c *Change) sentence() string {
-	words := changeWords[c.Effect][0]
+	phrases := effects.RowOf(c.Effect).Diff
+	if len(phrases) < 2 {
+		phrases = []string{"gets " + c.Effect + " %s", "no longer gets " + c.Effect + " %s"}
+	}
+	words := phrases[0]
 	switch c.Kind {
 	case dropped:
-		words = changeWords[c.Effect][1]
+		words = phrases[1]
 	case reworded:
 		words += " in other words"
 	}
@@ -80,7 +70,7 @@ func (p Printer) Diff(diff Diff) {
 		summary += fmt.Sprintf(" %s could be replayed only in part.", humanize.Comma(int64(diff.Incomplete)))
 	}
 	p.linef("%s", p.bold(summary))
-	if slices.ContainsFunc(diff.Changes, func(c *Change) bool { return c.Effect == "remember" || c.Effect == "forget" }) {
+	if slices.ContainsFunc(diff.Changes, func(c *Change) bool { return effects.RowOf(c.Effect).Private }) {
 		p.linef("%s", p.dim("Facts are replayed as they were logged, so what would follow from other facts is not counted."))
 	}
 	if len(diff.Folders) > 1 {

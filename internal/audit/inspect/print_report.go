@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 
-	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
 )
 
@@ -19,22 +19,22 @@ import (
 type figure struct{ name, label, column string }
 
 var figures = []figure{
-	{engine.Decisions, "decisions", "decisions"},
-	{engine.RemovalsDecided, "removals decided", ""},
-	{engine.ToolsRemoved, "tools removed from requests", "removed"},
-	{engine.BytesRemoved, "bytes removed", ""},
-	{engine.TokensSaved, "tokens saved, estimated", "tokens"},
-	{engine.CallsDenied, "calls denied", "denied"},
-	{engine.CallsAsked, "calls held for approval", "asked"},
-	{engine.NotesAdded, "notes added", "notes"},
-	{engine.AdviceDelivered, "advice delivered", "advice"},
-	{engine.CompactionLines, "compaction lines added", ""},
+	{counters.Decisions, "decisions", "decisions"},
+	{counters.RemovalsDecided, "removals decided", ""},
+	{counters.ToolsRemoved, "tools removed from requests", "removed"},
+	{counters.BytesRemoved, "bytes removed", ""},
+	{counters.TokensSaved, "tokens saved, estimated", "tokens"},
+	{counters.CallsDenied, "calls denied", "denied"},
+	{counters.CallsAsked, "calls held for approval", "asked"},
+	{counters.NotesAdded, "notes added", "notes"},
+	{counters.AdviceDelivered, "advice delivered", "advice"},
+	{counters.CompactionLines, "compaction lines added", ""},
 	{"lines_restored", "lines restored", "restored"},
-	{engine.ShadowRemovals, "in shadow: would remove", "shadow"},
-	{engine.ShadowCallsDenied, "in shadow: would deny", "shadow"},
-	{engine.ShadowCallsAsked, "in shadow: would ask", "shadow"},
-	{engine.ShadowTexts, "in shadow: would add text", "shadow"},
-	{engine.RuleErrors, "rule errors", "errors"},
+	{counters.ShadowRemovals, "in shadow: would remove", "shadow"},
+	{counters.ShadowCallsDenied, "in shadow: would deny", "shadow"},
+	{counters.ShadowCallsAsked, "in shadow: would ask", "shadow"},
+	{counters.ShadowTexts, "in shadow: would add text", "shadow"},
+	{counters.RuleErrors, "rule errors", "errors"},
 	{decisionlog.Dropped, "entries that the log dropped", ""},
 }
 

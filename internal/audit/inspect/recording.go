@@ -10,6 +10,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/audit/explain"
+	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -94,9 +96,9 @@ func isWithheld(text string) bool {
 }
 
 // lacks returns what a rule asked for on a replay that the log does not have.
-func (r *recording) lacks(account rules.Account) (lacking []string) {
+func (r *recording) lacks(account explain.Account) (lacking []string) {
 	for _, field := range account.Fields {
-		if slices.Contains(r.Withheld, field) || decisionlog.IsOtherField(field) && slices.Contains(r.Withheld, decisionlog.OtherFields) {
+		if slices.Contains(r.Withheld, field) || !inputs.IsKnown(field) && slices.Contains(r.Withheld, decisionlog.OtherFields) {
 			lacking = append(lacking, "input."+field)
 		}
 	}

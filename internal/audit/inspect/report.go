@@ -3,8 +3,8 @@ package inspect
 import (
 	"time"
 
-	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 )
 
 // Figures are totals by a counter's name.
@@ -19,13 +19,13 @@ type Report struct {
 	ByRole map[string]Figures `json:"by_role"`
 	ByHost map[string]Figures `json:"by_host"`
 	// Counters are as /metrics labels them.
-	Counters []engine.Counter `json:"counters"`
+	Counters []counters.Counter `json:"counters"`
 }
 
 // Count adds up a log.
 func Count(log *decisionlog.Reader) (Report, error) {
 	report := Report{Totals: Figures{}, ByRule: map[string]Figures{}, ByRole: map[string]Figures{}, ByHost: map[string]Figures{}}
-	var totals engine.Totals
+	var totals counters.Totals
 	for entry, err := range log.Entries() {
 		if err != nil {
 			return report, err

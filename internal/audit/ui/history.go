@@ -7,7 +7,6 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
-	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 const (
@@ -50,8 +49,8 @@ func (h *history) add(id string, at time.Time, outcome *inspect.Outcome) {
 	if len(outcome.Items) == 0 {
 		return
 	}
-	if first := outcome.Items[0]; first.IsGate() && !first.Shadow {
-		if h.Marks = appendLatest(h.Marks, mark{at, first.Effect}, maxMarks); first.Effect == rules.Deny {
+	if first := outcome.Items[0]; inspect.IsGate(first) && !first.Shadow {
+		if h.Marks = appendLatest(h.Marks, mark{at, first.Effect}, maxMarks); first.Effect == engine.Deny {
 			h.Denied++
 		} else {
 			h.Asked++

@@ -13,6 +13,9 @@ import (
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/audit/inspect"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -31,7 +34,7 @@ type watcher struct {
 	// sessions is nil while the graph may have changed.
 	sessions  []engine.Session
 	histories map[string]*history
-	totals    engine.Totals
+	totals    counters.Totals
 	saved     savings
 	// offered holds the tools seen in requests, by policy folder.
 	offered map[string]map[string]bool
@@ -101,7 +104,7 @@ func (w *watcher) follow() error {
 		}
 		w.sessions = nil
 		w.totals.Add(entry.Counts)
-		w.saved.add(entry.At, engine.Report{Counters: entry.Counts}.Total(engine.TokensSaved))
+		w.saved.add(entry.At, engine.Report{Counters: entry.Counts}.Total(counters.TokensSaved))
 		if entry.ID == "" {
 			continue
 		}
@@ -124,7 +127,7 @@ func (w *watcher) noteTools(layers []decisionlog.Layer) {
 		var input struct {
 			Tools []string `json:"tools"`
 		}
-		if layer.Name != engine.ProjectLayer || json.Unmarshal(layer.Input, &input) != nil {
+		if layer.Name != effects.ProjectLayer || json.Unmarshal(layer.Input, &input) != nil {
 			continue
 		}
 		if w.offered[layer.Dir] == nil {
@@ -155,12 +158,12 @@ func (w *watcher) matrix(ctx context.Context, dir string) (inspect.Matrix, error
 	seen, isKnown := w.offered[dir]
 	offered := slices.Collect(maps.Keys(seen))
 	w.mu.Unlock()
-	var source rules.Source
+	var source policyfile.Source
 	var err error
 	if dir != "" && !isKnown {
 		err = fmt.Errorf("the folder %q is %w", dir, decisionlog.ErrNotFound)
 	} else if dir != "" {
-		source, err = rules.ReadFolder(dir)
+		source, err = policyfile.ReadFolder(dir)
 	}
 	if err != nil {
 		return inspect.Matrix{}, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/cover"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // Coverage is how much of one of the team's files the tests and scenarios ran.
@@ -30,7 +30,7 @@ func Percent(files ...Coverage) float64 {
 	return 100 * float64(covered) / float64(all)
 }
 
-func coverageOf(source rules.Source, report cover.Report) (files []Coverage) {
+func coverageOf(source policyfile.Source, report cover.Report) (files []Coverage) {
 	for _, name := range slices.Sorted(maps.Keys(source.Files)) {
 		lines := report.Files[name]
 		if lines == nil {

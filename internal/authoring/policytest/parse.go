@@ -3,7 +3,6 @@ package policytest
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/suggest"
 	"github.com/tmpolicy/tmpolicy/internal/base/yamlfile"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // Scenarios are YAML, under an extension that stock OPA does not load as data.
@@ -25,15 +24,15 @@ const (
 
 type parser struct {
 	file     string
-	problems rules.Problems
+	problems policyfile.Problems
 }
 
 // parseScenarios reads one scenario from each of a file's documents.
-func parseScenarios(file, text string) (scenarios []scenario, problems rules.Problems) {
+func parseScenarios(file, text string) (scenarios []scenario, problems policyfile.Problems) {
 	p := &parser{file: file}
 	documents, err := yamlfile.Parse(text)
 	if err != nil {
-		return nil, rules.Problems{rules.YAMLProblem(file, err)}
+		return nil, policyfile.Problems{policyfile.YAMLProblem(file, err)}
 	}
 	for _, document := range documents {
 		if document.Content[0].Tag != "!!null" {
@@ -41,13 +40,13 @@ func parseScenarios(file, text string) (scenarios []scenario, problems rules.Pro
 		}
 	}
 	if len(scenarios) == 0 {
-		return nil, rules.Problems{{File: file, Line: 1, Message: "the file holds no scenario"}}
+		return nil, policyfile.Problems{{File: file, Line: 1, Message: "the file holds no scenario"}}
 	}
 	return scenarios, p.problems
 }
 
 func (p *parser) fail(node *yaml.Node, format string, args ...any) {
-	p.problems = append(p.problems, rules.Problem{File: p.file, Line: node.Line, Message: fmt.Sprintf(format, args...)})
+	p.problems = append(p.problems, policyfile.Problem{File: p.file, Line: node.Line, Message: fmt.Sprintf(format, args...)})
 }
 
 // fields returns a mapping's values by key, and refuses the keys that are not known.
@@ -73,26 +72,19 @@ func (p *parser) fields(node *yaml.Node, known ...string) map[string]*yaml.Node 
 	return fields
 }
 
-// fieldsOf is fields for a struct's keys in JSON, at any depth: a misspelt one that is to be absent would always pass.
-func (p *parser) fieldsOf(node *yaml.Node, shape reflect.Type) map[string]*yaml.Node {
-	shapes := map[string]reflect.Type{}
-	for _, field := range reflect.VisibleFields(shape) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
-			shapes[key] = field.Type
-		}
-	}
-	fields := p.fields(node, slices.Sorted(maps.Keys(shapes))...)
+// decision is fields for the parts of a decision, and for their items: a misspelt key that is to be absent would always pass.
+func (p *parser) decision(node *yaml.Node, more ...string) map[string]*yaml.Node {
+	fields := p.fields(node, slices.Sorted(slices.Values(slices.AppendSeq(more, maps.Keys(parts()))))...)
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		inner, items := shapes[key], []*yaml.Node{fields[key]}
-		if inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice {
-			inner = inner.Elem()
-		}
+		items := []*yaml.Node{fields[key]}
 		if fields[key].Kind == yaml.SequenceNode {
 			items = fields[key].Content
 		}
 		for _, item := range items {
-			if item.Kind == yaml.MappingNode && inner.Kind() == reflect.Struct {
-				p.fieldsOf(item, inner)
+			if item.Kind == yaml.MappingNode && key == "shadow" {
+				p.decision(item)
+			} else if item.Kind == yaml.MappingNode {
+				p.fields(item, parts()[key].keys...)
 			}
 		}
 	}
@@ -138,8 +130,8 @@ func (p *parser) step(node *yaml.Node) step {
 	if fields["expect"] == nil {
 		return s
 	}
-	given := p.fieldsOf(fields["expect"], reflect.TypeFor[outcome]())
-	for _, part := range slices.Sorted(maps.Keys(shorthands)) {
+	given := p.decision(fields["expect"], "shadow")
+	for _, part := range append(slices.Sorted(maps.Keys(parts())), "shadow") {
 		if node := given[part]; node != nil {
 			want := expectation{part: part, line: node.Line}
 			_ = json.Unmarshal(p.json(node), &want.value) // just encoded
@@ -155,7 +147,7 @@ func (p *parser) step(node *yaml.Node) step {
 func (p *parser) json(node *yaml.Node) []byte {
 	var value any
 	if err := node.Decode(&value); err != nil {
-		p.problems = append(p.problems, rules.YAMLProblem(p.file, err))
+		p.problems = append(p.problems, policyfile.YAMLProblem(p.file, err))
 		return []byte("null")
 	}
 	text, err := json.Marshal(value, json.Deterministic(true))

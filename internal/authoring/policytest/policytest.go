@@ -13,6 +13,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/cover"
 
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -61,17 +62,17 @@ func (r Report) Count(status Status) (count int) {
 	return count
 }
 
-// Run runs the tests whose names match. The error is rules.Problems if a test file is malformed.
+// Run runs the tests whose names match. The error is policyfile.Problems if a test file is malformed.
 func Run(ctx context.Context, policy *rules.Policy, only *regexp.Regexp) (report Report, err error) {
 	dir := policy.Source.Dir
-	found, err := rules.ReadFiles(dir, func(name string) bool {
+	found, err := policyfile.ReadFiles(dir, func(name string) bool {
 		return strings.HasSuffix(name, "_test.rego") || path.Ext(name) == scenarioExtension
 	})
 	if err != nil {
 		return report, err
 	}
 	var scenarios []scenario
-	var problems rules.Problems
+	var problems policyfile.Problems
 	for _, name := range slices.Sorted(maps.Keys(found.Files)) {
 		if path.Ext(name) == scenarioExtension {
 			parsed, faults := parseScenarios(filepath.Join(dir, name), found.Files[name])

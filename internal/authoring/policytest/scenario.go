@@ -1,17 +1,20 @@
 package policytest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
 // scenario is a series of events, on a graph that starts empty.
@@ -34,36 +37,45 @@ type expectation struct {
 	value any
 }
 
-// shorthands has the parts of a decision, each with the field that a bare string stands for.
-var shorthands = map[string]string{
-	"remove": "tool", "notes": "id", "keep": "id", "advice": "id",
-	"gate": "effect", "delegation": "kind", "errors": "rule", "shadow": "",
+// part is a field of a decision in JSON.
+type part struct {
+	// shorthand is the field that a bare string stands for, and keys are all the fields of its items.
+	shorthand string
+	keys      []string
 }
 
-// outcome is a decision, with what the rules in shadow mode would have made of it.
-type outcome struct {
-	engine.Decision
-	Shadow *rules.Effects `json:"shadow,omitzero"`
-}
+// parts has a part for each effect that decisions show.
+var parts = sync.OnceValue(func() map[string]part {
+	parts := map[string]part{}
+	for _, row := range effects.Table() {
+		p := part{cmp.Or(row.Subject, "rule"), slices.Concat(schemas.Output.Fields(row.Name), row.Safe, []string{"rule", "layer", cmp.Or(row.Detail, "rule")})}
+		if row.IsGate() {
+			p = part{"effect", append(p.keys, "effect")}
+		}
+		if p.keys = slices.Compact(slices.Sorted(slices.Values(p.keys))); !row.Private {
+			parts[row.Field()] = p
+		}
+	}
+	return parts
+})
 
 func (s scenario) run(ctx context.Context, dir string) (Result, error) {
-	var last outcome
-	e, err := engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) {
-		last = outcome{*trace.Decision, trace.Project.Verdict.Shadow}
-	}})
+	var shadow effects.List
+	e, err := engine.New(engine.Options{Policy: dir, OnDecision: func(trace *engine.Trace) { shadow = trace.Project().Verdict.Shadow }})
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{File: s.file, Line: s.line, Name: s.name, Status: Passed}
 	for _, step := range s.steps {
 		step.event.Policy = "" // the folder under test decides, whatever a recorded event names
-		if _, err := e.Decide(ctx, step.event); errors.Is(err, engine.ErrBadEvent) {
+		decision, err := e.Decide(ctx, step.event)
+		if errors.Is(err, engine.ErrBadEvent) {
 			result.Failures = append(result.Failures, Failure{Line: step.line, Message: err.Error()})
 			break
 		} else if err != nil {
 			return result, errors.Join(err, e.Close())
 		}
-		result.Failures = append(result.Failures, step.compare(last)...)
+		result.Failures = append(result.Failures, step.compare(decision, shadow)...)
 	}
 	if len(result.Failures) > 0 {
 		result.Status = Failed
@@ -71,20 +83,27 @@ func (s scenario) run(ctx context.Context, dir string) (Result, error) {
 	return result, e.Close()
 }
 
-func (s step) compare(got outcome) (failures []Failure) {
+func (s step) compare(got engine.Decision, shadow effects.List) (failures []Failure) {
 	if !slices.ContainsFunc(s.expect, func(want expectation) bool { return want.part == "errors" }) {
 		for _, failure := range got.Errors {
 			failures = append(failures, Failure{Line: s.line, Message: fmt.Sprintf("rule %s failed: %s", failure.Rule, failure.Message)})
 		}
 	}
-	var parts map[string]any
-	_ = json.Unmarshal([]byte(show(got)), &parts) // just encoded
+	fields := decoded(got)
+	if shadow != nil {
+		fields["shadow"] = decoded(engine.DecisionOf(shadow))
+	}
 	for _, want := range s.expect {
-		if !matches(want.value, parts[want.part], shorthands[want.part]) {
-			failures = append(failures, Failure{want.line, want.part + " differs", show(want.value), show(parts[want.part])})
+		if !matches(want.value, fields[want.part], parts()[want.part].shorthand) {
+			failures = append(failures, Failure{want.line, want.part + " differs", show(want.value), show(fields[want.part])})
 		}
 	}
 	return failures
+}
+
+func decoded(decision engine.Decision) (fields map[string]any) {
+	_ = json.Unmarshal([]byte(show(decision)), &fields) // just encoded
+	return fields
 }
 
 // matches compares the fields that want names, and whole lists in order. null, [] and {} match only nothing.
@@ -96,7 +115,7 @@ func matches(want, got any, shorthand string) bool {
 		return (isList || got == nil) && slices.EqualFunc(want, items, func(w, g any) bool { return matches(w, g, shorthand) })
 	case map[string]any:
 		for key, value := range want {
-			if !matches(value, object[key], shorthands[key]) {
+			if !matches(value, object[key], parts()[key].shorthand) {
 				return false
 			}
 		}

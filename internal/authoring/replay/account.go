@@ -9,7 +9,7 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/terminal"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 const excerptLength = 72
@@ -20,7 +20,7 @@ type Account struct {
 	Palette terminal.Palette
 
 	// standing holds each session's last tools and notes, which are told only when they change.
-	standing      map[string]string
+	standing      map[string]effects.List
 	events, shown int
 }
 
@@ -33,12 +33,7 @@ type row struct {
 func (a *Account) Tell(step Step) {
 	for _, trace := range step.Traces {
 		a.events++
-		rows := slices.Concat(a.standingRows(trace), rowsOf(trace.Decision))
-		if trace.Org == nil {
-			rows = append(rows, unseenRows(trace.Event, trace.Project.Verdict, "")...)
-		} else {
-			rows = slices.Concat(rows, unseenRows(trace.Event, trace.Org.Verdict, engine.OrgLayer), unseenRows(trace.Event, trace.Project.Verdict, engine.ProjectLayer))
-		}
+		rows := append(a.newRows(trace), unseenRows(trace)...)
 		if len(rows) == 0 {
 			continue
 		}
@@ -58,30 +53,81 @@ func (a *Account) Close() {
 	fmt.Fprintln(a.Out, a.Palette.Paint(terminal.Dim, fmt.Sprintf("Events: %d. With nothing new to tell: %d.", a.events, a.events-a.shown)))
 }
 
-func (a *Account) standingRows(trace *engine.Trace) []row {
-	rows := append(removalRows(trace.Decision.Remove), textRows(terminal.Cyan, "note", trace.Decision.Notes)...)
-	if len(rows) == 0 || a.standing[trace.Session] == fmt.Sprint(rows) {
-		return nil
-	}
+// newRows tells the decision. The tools and notes are told only when they differ from the session's last.
+func (a *Account) newRows(trace *engine.Trace) []row {
+	isStanding := func(item effects.Item) bool { return item.Effect == effects.Remove || item.Effect == effects.Notes }
 	if a.standing == nil {
-		a.standing = map[string]string{}
+		a.standing = map[string]effects.List{}
 	}
-	a.standing[trace.Session] = fmt.Sprint(rows)
+	standing := trace.Items.Where(isStanding)
+	if standing == nil || !slices.Equal(standing, a.standing[trace.Session]) {
+		if standing != nil {
+			a.standing[trace.Session] = standing
+		}
+		return rowsOf(trace.Items)
+	}
+	return rowsOf(slices.DeleteFunc(slices.Clone(trace.Items), isStanding))
+}
+
+// unseenRows tells what is in the layers' verdicts, and not in the decision.
+func unseenRows(trace *engine.Trace) (rows []row) {
+	for _, layer := range trace.Layers {
+		suffix := ""
+		if len(trace.Layers) > 1 {
+			suffix = from(layer.Name)
+		}
+		isQueued := func(item effects.Item) bool {
+			return trace.Event.Type != engine.Request && item.Effect == effects.Advice
+		}
+		for _, r := range rowsOf(layer.Verdict.Items.Where(isQueued)) {
+			rows = append(rows, row{terminal.Dim, "queue", r.text + suffix})
+		}
+		for _, r := range rowsOf(layer.Verdict.Shadow) {
+			rows = append(rows, row{terminal.Dim, "shadow", r.verb + " " + r.text + suffix})
+		}
+	}
 	return rows
 }
 
-// unseenRows tells what is in one layer's verdict, and not in the decision.
-func unseenRows(event *engine.Event, verdict *rules.Verdict, layer string) (rows []row) {
-	if event.Type != engine.Request {
-		rows = textRows(terminal.Dim, "queue", verdict.Advice)
-	}
-	if verdict.Shadow != nil {
-		rows = append(rows, shadowRows(verdict.Shadow)...)
-	}
-	for i := range rows {
-		rows[i].text += from(layer)
+var (
+	verbs  = map[string]string{effects.Notes: "note", effects.Advice: "advise"}
+	colors = map[string]terminal.Color{effects.Notes: terminal.Cyan, effects.Keep: terminal.Cyan, effects.Advice: terminal.Yellow}
+)
+
+func rowsOf(items effects.List) (rows []row) {
+	for i, item := range items {
+		r := row{color: cmp.Or(colors[item.Effect], terminal.Red), verb: cmp.Or(verbs[item.Effect], item.Effect)}
+		switch {
+		case item.Effect == effects.Remove:
+			// The tools that go for one reason share a row.
+			isAlike := func(other effects.Item) bool { return other.Detail == item.Detail && other.Layer == item.Layer }
+			if slices.IndexFunc(items, isAlike) < i {
+				continue
+			}
+			r.text = strings.Join(items.Of(effects.Remove).Where(isAlike).Subjects(), ", ") + ": " + item.Detail + from(item.Layer)
+		case item.Effect == effects.Delegates:
+			if item.Field("child") == "" && items.Of(effects.Deny, effects.Ask) != nil {
+				continue
+			}
+			r = delegationRow(item.Delegation())
+		case item.Effect == effects.Failed:
+			r.text = item.Rule + ": " + item.Detail + from(item.Layer)
+		case item.Subject == "":
+			r.text = fmt.Sprintf("%s (%s)", item.Detail, effects.RuleName(item.Rule, item.Layer))
+		default:
+			r.text = excerpt(item.Subject+": "+item.Detail) + from(item.Layer)
+		}
+		rows = append(rows, r)
 	}
 	return rows
+}
+
+func delegationRow(found *engine.Delegation) row {
+	words := []string{cmp.Or(found.AgentType, found.Name), cmp.Or(found.Child, found.ID), found.Status}
+	if found.Background != nil && *found.Background {
+		words = append(words, "in the background")
+	}
+	return row{terminal.Green, found.Kind, strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ") + from(found.Layer)}
 }
 
 // from ends a row with its layer, when there is more than one.
@@ -90,61 +136,6 @@ func from(layer string) string {
 		return ""
 	}
 	return " (" + layer + ")"
-}
-
-// removalRows gives each reason one row.
-func removalRows(removals []rules.Removal) (rows []row) {
-	var reasons []string
-	tools := map[string][]string{}
-	for _, removal := range removals {
-		if removal.Reason += from(removal.Layer); tools[removal.Reason] == nil {
-			reasons = append(reasons, removal.Reason)
-		}
-		tools[removal.Reason] = append(tools[removal.Reason], removal.Tool)
-	}
-	for _, reason := range reasons {
-		rows = append(rows, row{terminal.Red, "remove", strings.Join(tools[reason], ", ") + ": " + reason})
-	}
-	return rows
-}
-
-func textRows(color terminal.Color, verb string, texts []rules.Text) (rows []row) {
-	for _, text := range texts {
-		rows = append(rows, row{color, verb, excerpt(text.ID+": "+text.Text) + from(text.Layer)})
-	}
-	return rows
-}
-
-func gateRows(gate *rules.Gate) []row {
-	if gate == nil {
-		return nil
-	}
-	return []row{{terminal.Red, gate.Effect, fmt.Sprintf("%s (%s)", gate.Reason, engine.RuleName(gate.Rule, gate.Layer))}}
-}
-
-func rowsOf(decision *engine.Decision) []row {
-	rows := slices.Concat(textRows(terminal.Cyan, "keep", decision.Keep), textRows(terminal.Yellow, "advise", decision.Advice), gateRows(decision.Gate))
-	if found := decision.Delegation; found != nil && (found.Child != "" || decision.Gate == nil) {
-		words := []string{cmp.Or(found.AgentType, found.Name), cmp.Or(found.Child, found.ID), found.Status}
-		if found.Background != nil && *found.Background {
-			words = append(words, "in the background")
-		}
-		rows = append(rows, row{terminal.Green, found.Kind, strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ") + from(found.Layer)})
-	}
-	for _, failure := range decision.Errors {
-		rows = append(rows, row{terminal.Red, "error", failure.Rule + ": " + failure.Message + from(failure.Layer)})
-	}
-	return rows
-}
-
-func shadowRows(shadow *rules.Effects) []row {
-	rows := slices.Concat(
-		removalRows(shadow.Remove), textRows("", "note", shadow.Notes), textRows("", "keep", shadow.Keep),
-		textRows("", "advise", shadow.Advice), gateRows(shadow.Gate))
-	for i, r := range rows {
-		rows[i] = row{terminal.Dim, "shadow", r.verb + " " + r.text}
-	}
-	return rows
 }
 
 func excerpt(text string) string {

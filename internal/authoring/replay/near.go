@@ -7,7 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/audit/explain"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -20,8 +21,8 @@ type agentUnder struct {
 // The rules do not look past it, since to a host those are different agents.
 func (r *Replay) nearMisses(ctx context.Context) (notices []string) {
 	for _, trace := range r.traces {
-		for _, layer := range []*engine.LayerTrace{trace.Org, trace.Project} {
-			if layer == nil || layer.Policy == nil || r.met[agentUnder{trace.Agent, layer.Policy}] {
+		for _, layer := range trace.Layers {
+			if layer.Policy == nil || r.met[agentUnder{trace.Agent, layer.Policy}] {
 				continue
 			}
 			r.met[agentUnder{trace.Agent, layer.Policy}] = true
@@ -29,9 +30,9 @@ func (r *Replay) nearMisses(ctx context.Context) (notices []string) {
 			if bare == "" {
 				continue
 			}
-			cast, _ := layer.Policy.Cast(ctx, nil) // without roles there is only nothing to tell
-			near := slices.DeleteFunc(cast.Roles, func(role string) bool { return lettersOf(role) != bare })
-			if len(near) > 0 && !slices.ContainsFunc(near, func(role string) bool { return engine.RoleOf(role) == engine.RoleOf(trace.Agent) }) {
+			subjects, _ := explain.SubjectsOf(ctx, layer.Policy, nil) // without roles there is nothing to tell
+			near := slices.DeleteFunc(subjects.Roles, func(role string) bool { return lettersOf(role) != bare })
+			if len(near) > 0 && !slices.ContainsFunc(near, func(role string) bool { return counters.RoleOf(role) == counters.RoleOf(trace.Agent) }) {
 				notices = append(notices, fmt.Sprintf("the role %q does not apply to the agent %q; their names must be the same", near[0], trace.Agent))
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +15,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // Options say what the lines are, and what decides them.
@@ -38,16 +38,12 @@ type Step struct {
 }
 
 // Decision sums up the step's decisions.
-func (s Step) Decision() (sum engine.Decision) {
+func (s Step) Decision() engine.Decision {
+	var items effects.List
 	for _, trace := range s.Traces {
-		d := trace.Decision
-		sum = engine.Decision{
-			Remove: slices.Concat(sum.Remove, d.Remove), Notes: slices.Concat(sum.Notes, d.Notes), Keep: slices.Concat(sum.Keep, d.Keep),
-			Advice: slices.Concat(sum.Advice, d.Advice), Errors: slices.Concat(sum.Errors, d.Errors),
-			Gate: cmp.Or(d.Gate, sum.Gate), Delegation: cmp.Or(d.Delegation, sum.Delegation),
-		}
+		items = append(items, trace.Items...)
 	}
-	return sum
+	return engine.DecisionOf(items)
 }
 
 // Replay is an engine that is fed by lines.

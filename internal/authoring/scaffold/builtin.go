@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
 // OPA loads every .json file in a folder as data, so the schema has another extension.
-const schemaFile = rules.BuiltinDir + "/config.jsonschema"
+const schemaFile = policyfile.BuiltinDir + "/config.jsonschema"
 
 // The stamp ends a file, so that its line numbers are those of the rule in force.
 const stampStart = "\n# A copy for stock OPA, written by `tmpolicy init`. Edits in builtin/ have no effect. Digest "
@@ -33,7 +33,7 @@ func isUntouched(name, text string) bool {
 	return name == schemaFile || text == stamped(body)
 }
 
-func wantedCopy(source rules.Source) map[string]string {
+func wantedCopy(source policyfile.Source) map[string]string {
 	files := map[string]string{schemaFile: schemas.Config.Text}
 	for name, text := range source.Builtins() {
 		files[name] = stamped(text)
@@ -44,7 +44,7 @@ func wantedCopy(source rules.Source) map[string]string {
 // presentCopy reads the schema and the Rego in builtin/, whatever Git has done to their line ends.
 func presentCopy(dir fs.FS) (map[string]string, error) {
 	files := map[string]string{}
-	err := fs.WalkDir(dir, rules.BuiltinDir, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(dir, policyfile.BuiltinDir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
@@ -58,7 +58,7 @@ func presentCopy(dir fs.FS) (map[string]string, error) {
 	return files, err
 }
 
-func (f *folder) refresh(source rules.Source) error {
+func (f *folder) refresh(source policyfile.Source) error {
 	present, err := presentCopy(f.root.FS())
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (f *folder) refresh(source rules.Source) error {
 			return err
 		}
 	}
-	change := Change{"updated", rules.BuiltinDir + "/", "a copy of the built-in rules, for stock OPA and editors"}
+	change := Change{"updated", policyfile.BuiltinDir + "/", "a copy of the built-in rules, for stock OPA and editors"}
 	if len(present) == 0 {
 		change.Verb = "created"
 	}
@@ -116,20 +116,20 @@ func (f *folder) setAside(name string) error {
 const editsHaveNoEffect = "edits in builtin/ have no effect; to replace a rule, copy its file out of builtin/"
 
 // Stale tells how a folder's builtin/, if it has one, differs from the rules in force.
-func Stale(source rules.Source) (warnings rules.Problems) {
-	dir := filepath.Join(source.Dir, rules.BuiltinDir)
+func Stale(source policyfile.Source) (warnings policyfile.Problems) {
+	dir := filepath.Join(source.Dir, policyfile.BuiltinDir)
 	present, err := presentCopy(os.DirFS(source.Dir))
 	if err != nil {
-		return rules.Problems{{File: dir, Message: err.Error()}}
+		return policyfile.Problems{{File: dir, Message: err.Error()}}
 	}
 	wanted := wantedCopy(source)
 	for _, name := range slices.Sorted(maps.Keys(present)) {
 		if !isUntouched(name, present[name]) {
-			warnings = append(warnings, rules.Problem{File: filepath.Join(source.Dir, name), Message: editsHaveNoEffect})
+			warnings = append(warnings, policyfile.Problem{File: filepath.Join(source.Dir, name), Message: editsHaveNoEffect})
 		}
 	}
 	if len(present) > 0 && !maps.Equal(present, wanted) {
-		warnings = append(warnings, rules.Problem{File: dir, Message: "stale, so stock OPA would test other rules than those in force; run `tmpolicy init` on this folder"})
+		warnings = append(warnings, policyfile.Problem{File: dir, Message: "stale, so stock OPA would test other rules than those in force; run `tmpolicy init` on this folder"})
 	}
 	return warnings
 }

@@ -11,8 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/yamlfile"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 var (
@@ -65,7 +66,7 @@ func (im *importer) readClaudeAgents(dir string) error {
 			im.caveat("%q has %q, which is left out; only tools and disallowedTools are read", file, key)
 		}
 		if err := yamlfile.Unmarshal([]byte(fields), &agent); err != nil {
-			return rules.YAMLProblem(file, err)
+			return policyfile.YAMLProblem(file, err)
 		}
 		found = true
 		grants := agent.grants()
@@ -99,9 +100,9 @@ func toolFields(header string) (kept string, unread []string) {
 
 func (a claudeAgent) grants() (grants []grant) {
 	if a.Tools != nil {
-		grants = append(grants, grant{"*", "*", rules.Deny})
+		grants = append(grants, grant{"*", "*", engine.Deny})
 	}
-	grants = slices.Concat(grants, a.Tools.grants("allow"), a.Disallowed.grants(rules.Deny))
+	grants = slices.Concat(grants, a.Tools.grants("allow"), a.Disallowed.grants(engine.Deny))
 	// A matrix's edit speaks for these as well, which Claude Code lists by themselves.
 	if slices.ContainsFunc(grants, func(g grant) bool { return g.tool == "Edit" }) {
 		for _, tool := range []string{"Write", "NotebookEdit"} {

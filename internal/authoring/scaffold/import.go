@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/textfile"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 	"github.com/tmpolicy/tmpolicy/policies"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
@@ -29,7 +31,7 @@ type grant struct {
 }
 
 // The effects of a grant, from loose to strict.
-var effects = []string{"allow", "ask", rules.Deny}
+var effects = []string{"allow", "ask", engine.Deny}
 
 // role is an agent's grants, of which the last that matches wins.
 type role struct {
@@ -60,7 +62,7 @@ func Import(ctx context.Context, paths []string) (Imported, error) {
 			return Imported{}, err
 		}
 	}
-	policy, err := rules.Compile(rules.Source{Files: map[string]string{ConfigFile: "config:\n  roles:\n" + im.render()}})
+	policy, err := rules.Compile(policyfile.Source{Files: map[string]string{ConfigFile: "config:\n  roles:\n" + im.render()}})
 	if err != nil {
 		return Imported{}, fmt.Errorf("the imported config would not load:\n%w", err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -112,8 +113,11 @@ func (im *importer) compare(ctx context.Context, policy *rules.Policy, r role) e
 func policyEffect(ctx context.Context, policy *rules.Policy, agent, tool, subject string) (string, error) {
 	call := map[string]any{"type": "tool.call", "session": "s", "agent": agent, "tool": tool, "commands": []any{subject}, "paths": []any{subject}}
 	verdict, err := policy.Eval(ctx, ast.MustInterfaceToValue(call).(ast.Object), nil)
-	if err != nil || verdict.Gate == nil {
-		return effects[0], err
+	if err != nil {
+		return "", err
 	}
-	return verdict.Gate.Effect, nil
+	if gate := engine.DecisionOf(verdict.Items).Gate; gate != nil {
+		return gate.Effect, nil
+	}
+	return effects[0], nil
 }

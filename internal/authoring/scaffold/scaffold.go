@@ -8,7 +8,7 @@ import (
 	"os"
 	"path"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // ConfigFile is where a new folder's config goes.
@@ -44,7 +44,7 @@ func Init(dir string, config []byte) (result Result, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return result, err
 	}
-	source, err := rules.ReadFolder(dir)
+	source, err := policyfile.ReadFolder(dir)
 	if err != nil {
 		return result, err
 	}

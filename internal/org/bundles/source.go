@@ -10,18 +10,18 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/bundle"
 
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
 // sourceOf returns the policy folder in a bundle that was read lazily, and so still has its data as files.
-func sourceOf(name string, b *bundle.Bundle) (rules.Source, error) {
+func sourceOf(name string, b *bundle.Bundle) (policyfile.Source, error) {
 	switch {
 	case len(b.WasmModules) > 0 || len(b.PlanModules) > 0:
-		return rules.Source{}, errors.New("tmpolicy runs Rego source, not Wasm or plans: build the bundle with `-t rego`")
+		return policyfile.Source{}, errors.New("tmpolicy runs Rego source, not Wasm or plans: build the bundle with `-t rego`")
 	case b.Type() != bundle.SnapshotBundleType:
-		return rules.Source{}, errors.New("tmpolicy takes whole bundles, not deltas")
+		return policyfile.Source{}, errors.New("tmpolicy takes whole bundles, not deltas")
 	}
-	source := rules.Source{Dir: name, Files: map[string]string{}}
+	source := policyfile.Source{Dir: name, Files: map[string]string{}}
 	for _, file := range b.Raw {
 		name := strings.TrimLeft(path.Clean(filepath.ToSlash(file.Path)), "/")
 		if path.Ext(name) != bundle.RegoExt {
@@ -31,7 +31,7 @@ func sourceOf(name string, b *bundle.Bundle) (rules.Source, error) {
 	for _, module := range b.Modules {
 		// `opa build` puts the folder's own path in front, so the copy of the built-in rules may be at any depth.
 		name := path.Clean("/" + module.RelativePath)
-		if !strings.Contains(name, "/"+rules.BuiltinDir+"/tmpolicy/") && !strings.HasSuffix(name, "_test.rego") {
+		if !strings.Contains(name, "/"+policyfile.BuiltinDir+"/tmpolicy/") && !strings.HasSuffix(name, "_test.rego") {
 			source.Files[name[1:]] = string(module.Raw)
 		}
 	}

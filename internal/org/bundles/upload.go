@@ -41,8 +41,8 @@ func (f *Feed) Decided(trace *engine.Trace) {
 	if f.logs == nil {
 		return
 	}
-	next := upload{Pending: decisionlog.Take(trace), at: trace.At, id: trace.Decision.ID, call: trace.Event.Call}
-	if state := f.State(); trace.Org != nil && trace.Org.Policy == state.Policy {
+	next := upload{Pending: decisionlog.Take(trace), at: trace.At, id: trace.ID, call: trace.Event.Call}
+	if state := f.State(); trace.Layers[0].Policy == state.Policy {
 		next.revision = state.Revision
 	}
 	if f.uploads.bytes.Add(int64(next.Bytes)) <= maxQueuedBytes {

@@ -91,5 +91,5 @@ func onFailureIn(root *os.Root, name string) string {
 	if text, err := root.ReadFile(name); err != nil || yamlfile.Unmarshal(textfile.Decode(text), &data) != nil {
 		return closed
 	}
-	return data.Config.OnFailure
+	return strings.ToLower(data.Config.OnFailure)
 }

@@ -37,10 +37,11 @@ func Hook(host, name string, stdin io.Reader, stdout, stderr io.Writer) error {
 	reply, err := run.answer(stdin)
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "tmpolicy: %v\n", err)
-		reply = speaks.Failure(name, err.Error())
+		failure := dialect.Reply{Failure: err.Error()}
 		if speaks.Gates(name) && !failsOpen(run.policy) {
-			reply = speaks.Gate(name, "deny", fmt.Sprintf("this call could not be checked: %v. Run `tmpolicy doctor`.", err))
+			failure = dialect.Reply{Effect: "deny", Reason: fmt.Sprintf("this call could not be checked: %v. Run `tmpolicy doctor`.", err)}
 		}
+		reply = speaks.Encode(name, failure)
 	}
 	if len(reply) > 0 {
 		_, err = stdout.Write(append(reply, '\n'))
@@ -72,7 +73,7 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 		return nil, err
 	}
 	if h.isCopilotInDisguise(payload) {
-		return h.dialect.Silence(h.name), nil
+		return h.dialect.Encode(h.name, dialect.Reply{}), nil
 	}
 	if remote != nil {
 		return h.answerRemotely(daemon, remote, workspace, payload)

@@ -11,6 +11,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/internal/service/client"
 )
 
@@ -121,10 +122,10 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	if call.Remote = !a.local; a.local {
 		call.Policy = query.Get("policy")
 	}
-	reply, err := adapters.Handle(a.engine.Begin(r.Context()), r.PathValue("host"), call)
+	reply, err := adapters.Handle(a.engine.Graph().Begin(r.Context()), r.PathValue("host"), call)
 	if gate := outageGate(err); gate != nil {
 		if speaks, _ := dialect.Of(r.PathValue("host")); speaks.Gates(call.Name) { // Handle knew the host
-			return speaks.Gate(call.Name, gate.Effect, gate.Reason), nil
+			return speaks.Encode(call.Name, dialect.Reply{Effect: gate.Effect, Reason: gate.Reason}), nil
 		}
 	}
 	return reply, err
@@ -132,7 +133,7 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 
 func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
 	health := Health{Status: "ok"}
-	policies, trouble := a.engine.Policies(), a.engine.JournalTrouble()
+	policies, trouble := a.engine.Policies(), a.engine.Graph().Trouble()
 	if len(trouble) > 0 {
 		health.Status = "degraded"
 	}
@@ -140,7 +141,7 @@ func (a api) health(http.ResponseWriter, *http.Request) (any, error) {
 		if policy.Error != "" {
 			health.Status = "degraded"
 		}
-		if policy.Layer == engine.OrgLayer {
+		if policy.Layer == effects.OrgLayer {
 			health.Org = cmp.Or(policy.Revision, "none")
 		}
 	}

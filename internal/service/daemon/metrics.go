@@ -9,8 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 )
 
 var unsafeInName = regexp.MustCompile(`\W`)
@@ -32,19 +32,19 @@ func (d *daemon) flushLog(http.ResponseWriter, *http.Request) (any, error) {
 // metrics serves each of the engine's counters as tmpolicy_<name>_total.
 func (d *daemon) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), counters{d})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{d})
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
-type counters struct{ *daemon }
+type collector struct{ *daemon }
 
 // Describe is empty, since rules can tally under names of their own.
-func (counters) Describe(chan<- *prometheus.Desc) {}
+func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (c counters) Collect(metrics chan<- prometheus.Metric) {
+func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	all := c.engine.Report().Counters
 	if c.log != nil {
-		all = append(all, engine.Counter{Label: engine.Label{Name: decisionlog.Dropped}, Value: c.log.Dropped()})
+		all = append(all, counters.Counter{Label: counters.Label{Name: decisionlog.Dropped}, Value: c.log.Dropped()})
 	}
 	for _, counter := range all {
 		name := unsafeInName.ReplaceAllString(counter.Name, "_")

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/internal/service/client"
 )
 
@@ -34,7 +35,7 @@ func (a api) relay(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	// A project's settings can set a host's variables, and must not route around the organisation.
-	if slices.ContainsFunc(a.engine.Policies(), func(p engine.PolicyStatus) bool { return p.Layer == engine.OrgLayer }) {
+	if slices.ContainsFunc(a.engine.Policies(), func(p engine.PolicyStatus) bool { return p.Layer == effects.OrgLayer }) {
 		return nil, errors.New("this machine has an organisation's policy, which TMPOLICY_URL may not replace; unset it")
 	}
 	ctx, query := r.Context(), r.URL.Query()

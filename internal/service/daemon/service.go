@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/rules"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
@@ -30,11 +30,11 @@ func (d *daemon) openShared(ctx context.Context) (state.Journal, error) {
 }
 
 // outageGate is the answer to a tool call that the journal could not be asked about. Otherwise it is nil.
-func outageGate(err error) *rules.Gate {
+func outageGate(err error) *engine.Gate {
 	if !errors.Is(err, state.ErrUnavailable) {
 		return nil
 	}
-	return &rules.Gate{Effect: rules.Deny, Rule: "journal", Reason: fmt.Sprintf("this call could not be checked: %v. Try again shortly.", err)}
+	return &engine.Gate{Effect: engine.Deny, Rule: "journal", Reason: fmt.Sprintf("this call could not be checked: %v. Try again shortly.", err)}
 }
 
 var errUnready = errors.New("not ready")
@@ -46,7 +46,7 @@ func (a api) ready(_ http.ResponseWriter, r *http.Request) (any, error) {
 	default:
 	}
 	for _, policy := range a.engine.Policies() {
-		if policy.Revision == "" && (policy.Layer == engine.OrgLayer || policy.Dir == a.Policy) {
+		if policy.Revision == "" && (policy.Layer == effects.OrgLayer || policy.Dir == a.Policy) {
 			return nil, fmt.Errorf("%w: no policy is in force; the daemon's log says why", errUnready)
 		}
 	}

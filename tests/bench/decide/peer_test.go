@@ -23,8 +23,8 @@ type rehearsal struct {
 func rehearse(b *testing.B, policy string, lanes ...[]engine.Event) rehearsal {
 	r := rehearsal{graph: map[string]any{}}
 	e := newEngine(b, engine.Options{Policy: policy, OnDecision: func(trace *engine.Trace) {
-		r.inputs[len(r.inputs)-1] = append(r.inputs[len(r.inputs)-1], trace.Input)
-		for _, read := range trace.Project.Reads {
+		r.inputs[len(r.inputs)-1] = append(r.inputs[len(r.inputs)-1], trace.Project().Input)
+		for _, read := range trace.Project().Reads {
 			if read.Value == nil {
 				continue
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
 )
@@ -96,14 +96,14 @@ func (w world) wantCountsOfTheWire() {
 		want += len(turns) // v1 asks the plugin about `question` before it drops that tool itself
 	}
 	for _, counter := range report.Counters {
-		if counter.Name == engine.ToolsRemoved && counter.Role == "reviewer" {
+		if counter.Name == counters.ToolsRemoved && counter.Role == "reviewer" {
 			got += counter.Value
 		}
 	}
 	if got != want {
 		w.t.Errorf("%d tools counted as removed from the reviewer, and %d are missing from the wire", got, want)
 	}
-	if lines, advice := report.Total(engine.CompactionLines), report.Total(engine.AdviceDelivered); lines != 6 || advice != 2 {
+	if lines, advice := report.Total(counters.CompactionLines), report.Total(counters.AdviceDelivered); lines != 6 || advice != 2 {
 		w.t.Errorf("counted %d lines and %d pieces of advice, want 6 and 2", lines, advice)
 	}
 }

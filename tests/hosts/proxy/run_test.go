@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 	"github.com/tmpolicy/tmpolicy/state"
 	"github.com/tmpolicy/tmpolicy/tests/hosts"
 	"github.com/tmpolicy/tmpolicy/tests/model"
@@ -72,7 +72,7 @@ func TestRemovedToolIsRefusedAndHooksAreNotWiredTwice(t *testing.T) {
 				w.wantGoverned("lead", w.leadsLoss(), leadNote, workerNote)
 				w.WantCount("the last turn", w.LastTurn("lead").Text(), splitTitle, 1)
 				// OpenCode v1 refuses a removed tool before any hook hears of it.
-				if denied := w.Report().Total(engine.CallsDenied); denied != 1 && w.Host.Name != hosts.OpenCode1.Name {
+				if denied := w.Report().Total(counters.CallsDenied); denied != 1 && w.Host.Name != hosts.OpenCode1.Name {
 					t.Errorf("one call was denied %d times", denied)
 				}
 			})

@@ -18,7 +18,7 @@ dispatched contains found if {
 # The sessions that an id or a name means, when this session uses it.
 # An id never means the session itself, one above it, or one in another tree.
 addressed(reference) := {target} if {
-	target := data.graph.sessions[reference]
+	target := session.lookup(reference)
 	_in_tree(target)
 	not _at_or_above(target.id)
 } else := {child | some child in session.children; child.name == reference}

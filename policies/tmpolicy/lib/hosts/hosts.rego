@@ -88,6 +88,9 @@ statuses := {
 	"shutdown": "cancelled",
 }
 
+# Claude Code's words, in a task's notification, for how a background child ended. Go reads this constant.
+endings := {"completed": "completed", "failed": "failed", "killed": "cancelled", "stopped": "cancelled"}
+
 # Arguments that the matrix's object form matches, for tools that take no command or path.
 subject_fields := ["url", "subagent_type", "agent_type", "agent", "query", "pattern", "skill", "name", "id"]
 

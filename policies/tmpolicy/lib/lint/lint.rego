@@ -6,6 +6,7 @@
 package tmpolicy.lib.lint
 
 import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.settings
 import data.tmpolicy.lib.text
 import data.tmpolicy.lib.tools
@@ -38,7 +39,7 @@ findings contains _error(["notes", i, "agents"], "the list is empty, so no sessi
 findings contains _error(["notes", i, "audience"], "no role is a lead", "set `lead: true` on one") if {
 	not _has_lead
 	some i, note in settings.config.notes
-	note.audience == "lead"
+	lower(note.audience) == "lead"
 }
 
 findings contains _warning(["notes", i, "text"], "a host may cut a hook's text of this length short", "split it") if {
@@ -152,9 +153,9 @@ _has_lead if {
 }
 
 _entries contains [["roles", name, field, key], key, value] if {
-	some name, role in settings.config.roles
+	some name, _ in settings.config.roles
 	some field in ["permission", "descendants"]
-	some key, value in role[field]
+	some key, value in matrix.entries([name, field])
 }
 
 _tool_names contains [at, key] if some [at, key, _] in _entries

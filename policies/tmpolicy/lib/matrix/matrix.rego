@@ -26,7 +26,7 @@ sources(agent, above) := own | inherited if {
 removal(source, tool) := _reason(source, "denies", key) if {
 	[_, _, key, "deny"] = max({[rank, _strictness(value), name, value] |
 		some [rank, name] in _keys_for(source, tool)
-		value := _matrix(source)[name]
+		value := entries(source)[name]
 	})
 	not _always_offered(tool)
 }
@@ -50,28 +50,33 @@ restricts(source, tool) if {
 # Whether a matrix gates some of a tool's calls by their arguments.
 gates_arguments(source, tool) if {
 	some [_, key] in _keys_for(source, tool)
-	some value in _matrix(source)[key]
+	some value in entries(source)[key]
 	value != "allow"
 }
 
 # Whether a key that speaks for a tool has the object form.
 has_patterns(source, tool) if {
 	some [_, key] in _keys_for(source, tool)
-	is_object(_matrix(source)[key])
+	is_object(entries(source)[key])
 }
 
 _gates(source, tool) := [gate |
-	some [_, _, _, what, effect, pattern] in array.reverse(sort(entries))
+	some [_, _, _, what, effect, pattern] in array.reverse(sort(ranked))
 	fits := _as_regex(pattern, tools.canonical(tool))
 	gate := {"fits": fits, "ruling": {"effect": effect, "reason": _reason(source, _verbs[effect], what)}}
 ] if {
-	entries := {[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value, pattern] |
+	ranked := {[rank, _specificity(pattern), _strictness(value), _label(key, pattern), value, pattern] |
 		some [rank, key] in _keys_for(source, tool)
-		some pattern, value in _patterns_of(_matrix(source)[key], tool)
+		some pattern, value in _patterns_of(entries(source)[key], tool)
 	}
 }
 
-_matrix(source) := settings.config.roles[source[0]][source[1]]
+# A matrix, with its effects in lower case.
+entries([role, field]) := {key: _lower_effects(value) | some key, value in settings.config.roles[role][field]}
+
+_lower_effects(value) := lower(value) if is_string(value)
+
+_lower_effects(value) := {pattern: lower(effect) | some pattern, effect in value} if is_object(value)
 
 _verbs := {"deny": "denies", "ask": "needs approval for", "allow": "allows"}
 
@@ -127,7 +132,7 @@ _keys_for(source, tool) := exact | wide if {
 }
 
 _plan(source) := {"names": names, "patterns": patterns} if {
-	keys := object.keys(_matrix(source))
+	keys := object.keys(entries(source))
 	names := object.union_n([{tools.canonical(key): {key: true}} | some key in keys; not text.is_pattern(key)])
 	patterns := [{"key": [rank, key], "form": form, "expression": expression} |
 		some key in keys

@@ -10,6 +10,11 @@ default node := {}
 
 node := data.graph.sessions[input.session]
 
+# The entry of the session with an id or an alias.
+lookup(reference) := data.graph.sessions[reference]
+
+lookup(reference) := data.graph.sessions[data.graph.aliases[reference]]
+
 # The agent's normalized name, or "" while the host has not said.
 agent := text.normalize(object.get(input, "agent", object.get(node, "agent", "")))
 

@@ -22,10 +22,10 @@ disabled_rules contains name if {
 }
 
 # Whether a rule is only recorded. Its own `mode` beats the policy's.
-shadowed(name) if config.rules[name].mode == "shadow"
+shadowed(name) if lower(config.rules[name].mode) == "shadow"
 
 shadowed(name) if {
-	config.mode == "shadow"
+	lower(config.mode) == "shadow"
 	not config.rules[name].mode
 }
 
@@ -37,7 +37,7 @@ bounded(path, fallback, [low, high]) := min([high, max([low, floor(to_number(obj
 
 # Settings that are valid but cost something, for the daemon's log and `doctor`.
 warnings contains "split.placement is system: each advice changes the system prompt and loses the prompt cache" if {
-	config.split.placement == "system"
+	lower(config.split.placement) == "system"
 }
 
 warnings contains `no agent has a role, so compaction lines reach nobody: add roles: {"*": {}}` if {

@@ -1,7 +1,8 @@
 # METADATA
-# description: Merges the rules' outputs into one verdict, in a stable order.
+# description: Merges the rules' outputs into one verdict, in a stable order, as the effect table says.
 package tmpolicy.lib.verdict
 
+import data.tmpolicy.lib.effects
 import data.tmpolicy.lib.settings
 import data.tmpolicy.lib.tools
 
@@ -16,33 +17,45 @@ merge(outputs) := {field: value |
 }
 
 # What a model or a user can notice.
-_visible(outputs) := {
-	"remove": _removals(outputs),
-	"notes": _on({"request", "compaction"}, _items(outputs, "notes")),
-	"keep": _on({"compaction"}, _items(outputs, "keep")),
-	"advice": _items(outputs, "advice"),
-	"gate": _gate(outputs),
+_visible(outputs) := object.union(fields, {"gate": _gate(outputs)}) if {
+	fields := {row.name: _merged(row.merge, row.name, outputs) | some row in _rows_in(outputs); not row.bookkeeping}
 }
 
 # Shadow mode leaves this in force, so that the graph and the facts stay true.
-_bookkeeping(outputs) := {
-	"delegation": _delegation(outputs),
-	"remember": _items(outputs, "remember"),
-	"forget": _items(outputs, "forget"),
-	"tally": _items(outputs, "tally"),
-	"errors": _errors(outputs),
+_bookkeeping(outputs) := object.union(fields, {"errors": _errors(outputs)}) if {
+	fields := {row.name: _merged(row.merge, row.name, outputs) | some row in _rows_in(outputs); row.bookkeeping}
 }
 
 _shadow(enabled, enforced) := {"shadow": shadow} if {
 	count(enabled) > count(enforced)
-	unshadowed := _visible(enabled)
-	unshadowed != _visible(enforced)
-	shadow := {field: value | some field, value in unshadowed; count(value) > 0}
+	shadow := _without_empty(_visible(enabled))
+	shadow != _without_empty(_visible(enforced))
 } else := {}
 
-_on(types, items) := items if {
-	input.type in types
-} else := []
+_without_empty(fields) := {field: value | some field, value in fields; count(value) > 0}
+
+# The rows of the effects that some rule has, and that count on this event.
+_rows_in(outputs) := [row |
+	some name in {effect | some output in outputs; some effect, _ in output}
+	row := effects.rows[name]
+	_counts_now(row)
+]
+
+_counts_now(row) if not row.on
+
+_counts_now(row) if input.type in row.on
+
+# There is a clause for each word of the table's `merge` column, except for "gate", which takes in several effects.
+_merged("list", effect, outputs) := _items(outputs, effect)
+
+_merged("lines", effect, outputs) := _items(outputs, effect)
+
+# Each offered tool appears once, under the host's name for it and the first rule that removes it.
+_merged("tools", effect, outputs) := _offered_among(input.tools, {name: output[effect] | some name, output in outputs})
+
+_merged("agreement", effect, outputs) := object.union_n([claim | some [_, claim] in _claims(outputs, effect)]) if {
+	count(_disagreements(outputs)) == 0
+}
 
 _items(outputs, effect) := [object.union(object.remove(item, {"order"}), {"rule": name}) |
 	some [name, _, item] in sort({[rule, object.get(found, "order", 0), found] |
@@ -51,14 +64,8 @@ _items(outputs, effect) := [object.union(object.remove(item, {"order"}), {"rule"
 	})
 ]
 
-_removals(outputs) := _offered_among(input.tools, by_rule) if {
-	input.type in {"request", "compaction"}
-	by_rule := {name: output.remove | some name, output in outputs; count(output.remove) > 0}
-	count(by_rule) > 0
-} else := []
-
-# Each offered tool appears once, under the host's name for it and the first rule that removes it.
 _offered_among(offered, by_rule) := [object.union(first[tools.canonical(tool)], {"tool": tool}) |
+	count(first) > 0
 	some tool in offered
 ] if {
 	rows := sort({[tools.canonical(item.tool), rule, item.reason] |
@@ -68,57 +75,33 @@ _offered_among(offered, by_rule) := [object.union(first[tools.canonical(tool)], 
 	first := object.union_n([{name: {"rule": rule, "reason": reason}} | some [name, rule, reason] in array.reverse(rows)])
 }
 
-_gate(outputs) := {} if {
-	input.type != "tool.call"
-} else := _with_effect("deny", _denials(outputs)[0]) if {
-	count(_denials(outputs)) > 0
-} else := _question(_items(outputs, "ask")[0]) if {
-	count(_items(outputs, "ask")) > 0
-} else := {}
-
-_denials(outputs) := array.flatten([
-	_items(outputs, "deny"),
-	[item | some item in _items(outputs, "refused"); tools.canonical(item.tool) == tools.canonical(input.tool)],
-	[{"rule": failure.rule, "reason": sprintf("rule %s failed: %s", [failure.rule, failure.message])} |
-		some failure in _errors(outputs)
-		failure.grave
-	],
-])
-
-_question(item) := _with_effect("deny", object.union(item, {"reason": reason})) if {
-	input.cannot_ask
-	reason := sprintf("%s, and this host cannot ask for approval", [item.reason])
-} else := _with_effect("ask", item)
-
-_with_effect(effect, item) := {"effect": effect, "rule": item.rule, "reason": item.reason}
-
 _errors(outputs) := array.concat(failures, _disagreements(outputs)) if {
 	failures := [{"rule": name, "message": output.failure.message, "grave": _is_grave(output.failure)} |
 		some name, output in outputs
 	]
 }
 
-# A rule that only adds text cannot have been about to stop the call.
 default _is_grave(_) := false
 
 _is_grave(failure) if {
 	some effect in failure.effects
-	not effect in {"notes", "keep", "advice", "tally"}
+	effects.rows[effect].failure == "deny"
 }
 
-_claims(outputs) := [[name, claim] | some name, output in outputs; some claim in output.delegation]
-
-_delegation(outputs) := object.union_n([claim | some [_, claim] in _claims(outputs)]) if {
-	input.type in {"tool.call", "tool.result"}
-	count(_disagreements(outputs)) == 0
-} else := {}
+_claims(outputs, effect) := [[name, claim] | some name, output in outputs; some claim in output[effect]]
 
 _disagreements(outputs) := sort({{"rule": second, "message": message, "grave": true} |
-	claims := _claims(outputs)
+	some effect in _needing_agreement
+	claims := _claims(outputs, effect)
 	some i, [first, one] in claims
 	some j, [second, other] in claims
 	i < j
 	some field, value in one
 	other[field] != value
-	message := sprintf("it disagrees with %s about the delegation's %s", [first, field])
+	message := sprintf("it disagrees with %s about the %s's %s", [first, effect, field])
 })
+
+_needing_agreement contains row.name if {
+	some row in effects.table
+	row.merge == "agreement"
+}

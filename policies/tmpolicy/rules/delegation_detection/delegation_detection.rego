@@ -28,28 +28,43 @@ default _is_about_children := false
 
 _is_about_children if _tool in (({"subagent"} | object.keys(hosts.polls)) | object.keys(hosts.follow_ups))
 
-_call := {"kind": "poll", "id": _target(hosts.polls[_tool])} if {
-	_tool in object.keys(hosts.polls)
-} else := {"kind": "poll"} if {
-	_tool == "wait_agent"
-} else := object.union_n([follow_up, _present({"brief": ["message"]}), others]) if {
+# A poll asks after a child, which it may name.
+_call := object.union({"kind": "poll"}, _polled_id) if _is_poll
+
+_call := object.union_n([resume, _present({"brief": ["message"]}), others]) if {
+	_is_follow_up
 	ids := _targets(hosts.follow_ups[_tool])
-	not ids[0] in {"main", "/root"}
-	follow_up := {"kind": "resume", "id": ids[0], "background": true}
+	resume := {"kind": "resume", "id": ids[0], "background": true}
 	others := {"others": array.slice(ids, 1, count(ids)) | count(ids) > 1}
-} else := object.union_n([spawn, _defaults, _details, _resume]) if {
+}
+
+_call := object.union_n([spawn, _defaults, _details, _resume]) if {
 	not _tool in object.keys(hosts.polls)
+	not _is_follow_up
 	_brief != ""
 	_names_a_child
 	spawn := {"kind": "spawn", "brief": _brief, "background": _background}
 }
 
-_brief := _first(["prompt"]) if {
-	not _is_codex_spawn
-} else := _first(["message", "prompt"]) if {
+_is_poll if _target(hosts.polls[_tool])
+
+_is_poll if _tool == "wait_agent"
+
+_polled_id["id"] := _target(hosts.polls[_tool])
+
+# A message to a child gives it more work. One to the lead does not.
+_is_follow_up if {
+	target := _target(hosts.follow_ups[_tool])
+	not target in {"main", "/root"}
+}
+
+_brief := _first(["prompt"]) if not _is_codex_spawn
+
+_brief := _first(["message", "prompt"]) if _is_codex_spawn
+
+_brief := concat("\n", [item.text | some item in input.args.items; is_string(item.text)]) if {
 	_is_codex_spawn
-} else := concat("\n", [item.text | some item in input.args.items; is_string(item.text)]) if {
-	_is_codex_spawn
+	not _first(["message", "prompt"])
 	is_array(input.args.items)
 }
 

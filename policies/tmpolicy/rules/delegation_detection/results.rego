@@ -1,20 +1,28 @@
 package tmpolicy.rules.delegation_detection
 
 import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.session
 import data.tmpolicy.lib.tools
 
 # The call that this result answers, when that was a delegation.
 _open := data.graph.calls[input.session][input.call]
 
-_result := object.union({"kind": "poll"}, _polled) if {
-	_open.kind == "poll"
-} else := {"kind": _open.kind, "status": "failed"} if {
+_result := object.union({"kind": "poll"}, _polled) if _open.kind == "poll"
+
+_result := {"kind": _open.kind, "status": "failed"} if {
+	_open.kind != "poll"
 	_failed
-} else := object.union({"kind": _open.kind, "status": _usual_status}, _receipt) if {
-	_open
-} else := {"kind": "poll", "id": _target(fields), "status": "cancelled"} if {
+}
+
+_result := object.union({"kind": _open.kind, "status": _usual_status}, _receipt) if {
+	_open.kind != "poll"
+	not _failed
+}
+
+# Stopping a child is no delegation, but its result says that the child has ended.
+_result := {"kind": "poll", "id": _target(hosts.stops[tools.canonical(input.tool)]), "status": "cancelled"} if {
+	not _open
 	not input.error
-	fields := hosts.stops[tools.canonical(input.tool)]
 }
 
 _failed if input.error
@@ -46,34 +54,48 @@ _text := _json.content if {
 	is_string(_json.content)
 } else := input.text
 
+# What the result of a spawn says of its child. Each host has its own form, and the first that fits counts.
 default _receipt := {}
 
+_receipt := _receipts[min(object.keys(_receipts))]
+
 # A child writes most of its own result, so these patterns hold to the parts that the host writes.
-_receipt := object.union({"id": id}, _status(state)) if {
+_receipts[1] := object.union({"id": id}, _status(state)) if {
 	[_, id, state] := _match(`^\s*<(?:subagent sessionID|task id)="([^"]+)" state="(\w+)"`)
-} else := object.union({"id": _json.agentId}, _status(_json.status)) if {
-	is_string(_json.agentId)
-} else := {"id": _json.agent_id} if {
-	_open.background
-	is_string(_json.agent_id)
-} else := {"id": id, "status": "running"} if {
-	[_, id] := _match(`^\s*(?:Agent started in background with agent_id|(?s:Async agent launched.*?)agentId): ([\w-]+)`)
-} else := {"id": id} if {
-	[_, id] := _match(`(?s)\[Subagent hand-back\].*\nagentId: ([\w-]+)`)
 }
 
+_receipts[2] := object.union({"id": _json.agentId}, _status(_json.status)) if is_string(_json.agentId)
+
+_receipts[3] := {"id": _json.agent_id} if {
+	_open.background
+	is_string(_json.agent_id)
+}
+
+_receipts[4] := {"id": id, "status": "running"} if {
+	[_, id] := _match(`^\s*(?:Agent started in background with agent_id|(?s:Async agent launched.*?)agentId): ([\w-]+)`)
+}
+
+_receipts[5] := {"id": id} if [_, id] := _match(`(?s)\[Subagent hand-back\].*\nagentId: ([\w-]+)`)
+
+# What the result of a poll says. Again the first form that fits counts.
 default _polled := {}
 
-_polled := {"status": hosts.statuses[lower(word)]} if {
+_polled := _polls[min(object.keys(_polls))]
+
+_polls[1] := {"status": hosts.statuses[lower(word)]} if {
 	[_, word] := _match(`(?i)^[\s\pZ]*Agent[\s\v\pZ]+(\w+)\.[\s\v\pZ]*agent_id:`)
-} else := _status(word) if {
-	[_, word] := _match(`^\s*Agent [^\n]*?agent_id: [^\n]*?\bstatus: (\w+)`)
-} else := {"status": "failed"} if {
-	# Copilot fails the poll of a child that failed, with the child's own error.
+}
+
+_polls[2] := _status(word) if [_, word] := _match(`^\s*Agent [^\n]*?agent_id: [^\n]*?\bstatus: (\w+)`)
+
+# Copilot fails the poll of a child that failed, with the child's own error.
+_polls[3] := {"status": "failed"} if {
 	input.host == "copilot"
 	input.error
-	data.graph.sessions[_open.target]
-} else := object.union({"statuses": statuses}, first) if {
+	session.lookup(_open.target)
+}
+
+_polls[4] := object.union({"statuses": statuses}, first) if {
 	is_object(_json.status)
 	statuses := {id: hosts.statuses[_state_word(state)] | some id, state in _json.status}
 	first := {"status": status | some id, status in statuses; id == _open.target}

@@ -44,7 +44,7 @@ _addressed_to(agent, audience) := [note | some note in settings.config.notes; _i
 
 _is_for(note, agent, audiences) if {
 	trim_space(note.text) != ""
-	object.get(note, "audience", "all") in audiences
+	lower(object.get(note, "audience", "all")) in audiences
 	some name in object.get(note, "agents", ["*"])
 	text.normalize(name) in ({agent, "*"} - {""})
 }

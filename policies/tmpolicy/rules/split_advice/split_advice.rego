@@ -36,7 +36,7 @@ _max_tokens := settings.bounded(["split", "brief_tokens"], 4000, [200, 200000])
 
 _max_criteria := settings.bounded(["split", "max_criteria"], 3, [1, 50])
 
-_placement["placement"] := "system" if settings.config.split.placement == "system"
+_placement["placement"] := "system" if lower(settings.config.split.placement) == "system"
 
 _briefs contains brief if {
 	count(_sent) > 0

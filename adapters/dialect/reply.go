@@ -1,0 +1,52 @@
+package dialect
+
+import (
+	"slices"
+
+	"github.com/tidwall/sjson"
+)
+
+// Reply is what a hook answers, for any host. The zero value is no opinion.
+type Reply struct {
+	// Effect is "deny" or "ask" for a call that is gated, with its Reason.
+	Effect, Reason string
+	// Text is for the model.
+	Text string
+	// Failure tells a plugin why it gets no answer.
+	Failure string
+}
+
+// Layout says where a host wants each part of a Reply, as dotted paths into a JSON object.
+// A part with no path is left out.
+type Layout struct {
+	// Hook is where the hook's own name goes, beside a gate or a text.
+	Hook                          string
+	Effect, DenyReason, AskReason string
+	Text, Failure                 string
+}
+
+// Encode words a reply for the host.
+func (d Dialect) Encode(hook string, reply Reply) []byte {
+	if slices.Contains(d.PlainHooks, hook) {
+		return []byte(reply.Text)
+	}
+	out := []byte("{}")
+	set := func(path, value string) {
+		if path != "" && value != "" {
+			out, _ = sjson.SetBytes(out, path, value) // the paths are the hosts' plain field names
+		}
+	}
+	if reply.Effect != "" || reply.Text != "" {
+		set(d.Layout.Hook, hook)
+	}
+	set(d.Layout.Effect, reply.Effect)
+	switch reply.Effect {
+	case "deny":
+		set(d.Layout.DenyReason, "tmpolicy: "+reply.Reason)
+	case "ask":
+		set(d.Layout.AskReason, "tmpolicy: "+reply.Reason)
+	}
+	set(d.Layout.Text, reply.Text)
+	set(d.Layout.Failure, reply.Failure)
+	return out
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+)
+
+// Decision is the engine's answer to an event. "No opinion" is the zero value. The caller may change it.
+type Decision struct {
+	// ID names the decision in the log, when there is one.
+	ID string `json:"-"`
+
+	Remove []Removal `json:"remove,omitempty"`
+	Notes  []Text    `json:"notes,omitempty"`
+	Keep   []Text    `json:"keep,omitempty"`
+	// Advice is handed out once, with the session's next request.
+	Advice     []Text      `json:"advice,omitempty"`
+	Gate       *Gate       `json:"gate,omitzero"`
+	Delegation *Delegation `json:"delegation,omitzero"`
+	Errors     []Error     `json:"errors,omitempty"`
+	// Other has the items of every effect that has no field above.
+	Other effects.List `json:"-"`
+}
+
+// The parts of a Decision.
+type (
+	// Removal is a Tool that the model must not see, with the Rule and its Reason.
+	Removal = effects.Removal
+	// Text is a note, a line to keep, or advice: its ID, its Text and its Rule.
+	Text = effects.Text
+	// Gate stops a tool call or holds it for approval: its Effect, Rule and Reason.
+	Gate = effects.Gate
+	// Delegation is a call to a subagent, or what that call's result says of it.
+	Delegation = effects.Delegation
+	// Error is a Rule that failed, with its Message.
+	Error = effects.Error
+)
+
+// The effects of a Gate.
+const (
+	Deny = effects.Deny
+	Ask  = effects.Ask
+)
+
+// DecisionOf returns the decision that a Trace's items make.
+func DecisionOf(items effects.List) (d Decision) {
+	for _, item := range items {
+		switch item.Effect {
+		case effects.Remove:
+			d.Remove = append(d.Remove, Removal{Tool: item.Subject, Rule: item.Rule, Reason: item.Detail, Layer: item.Layer})
+		case effects.Notes:
+			d.Notes = append(d.Notes, item.Text())
+		case effects.Keep:
+			d.Keep = append(d.Keep, item.Text())
+		case effects.Advice:
+			d.Advice = append(d.Advice, item.Text())
+		case effects.Deny, effects.Ask:
+			d.Gate = &Gate{Effect: item.Effect, Rule: item.Rule, Reason: item.Detail, Layer: item.Layer}
+		case effects.Delegates:
+			d.Delegation = item.Delegation()
+		case effects.Failed:
+			d.Errors = append(d.Errors, Error{Rule: item.Rule, Message: item.Detail, Grave: item.Field("grave") == "true", Layer: item.Layer})
+		default:
+			d.Other = append(d.Other, item)
+		}
+	}
+	return d
+}
+
+// MarshalJSONTo gives each of the Other effects a field of its own.
+func (d Decision) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	type plain Decision
+	other, _ := d.Other.MarshalJSON() // it cannot fail
+	return json.MarshalEncode(encoder, &struct {
+		plain
+		Other jsontext.Value `json:",embed"`
+	}{plain(d), other})
+}

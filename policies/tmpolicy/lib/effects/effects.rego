@@ -1,0 +1,78 @@
+# METADATA
+# description: |
+#   The effect table, with a row for each set that a rule may define. Go reads it too, so it must stay a constant.
+#   docs/architecture.md explains the columns, and how to add a row.
+package tmpolicy.lib.effects
+
+# Verdicts list their items in this order.
+table := [
+	{
+		"name": "remove", "on": ["request", "compaction"], "failure": "deny",
+		"merge": "tools", "key": ["tool"],
+		"subject": "tool", "detail": "reason", "safe": ["tool"],
+		"counter": "removals_decided", "shadow_counter": "shadow_removals",
+		"diff": ["loses %s", "gains %s"],
+	},
+	{
+		"name": "notes", "on": ["request", "compaction"], "failure": "report",
+		"merge": "list", "key": ["id", "text"],
+		"subject": "id", "detail": "text", "safe": ["placement"],
+		"shadow_counter": "shadow_texts",
+		"diff": ["gets note %s", "no longer gets note %s"],
+	},
+	{
+		"name": "keep", "on": ["compaction"], "failure": "report",
+		"merge": "list", "key": ["id", "text"],
+		"subject": "id", "detail": "text", "safe": ["placement"],
+		"shadow_counter": "shadow_texts",
+		"diff": ["keeps line %s", "no longer keeps line %s"],
+	},
+	{
+		"name": "advice", "failure": "report",
+		"merge": "lines",
+		"subject": "id", "detail": "text", "safe": ["placement"],
+		"shadow_counter": "shadow_texts",
+		"diff": ["gets advice %s", "no longer gets advice %s"],
+	},
+	{
+		"name": "deny", "on": ["tool.call"], "failure": "deny",
+		"merge": "gate",
+		"detail": "reason",
+		"counter": "calls_denied", "shadow_counter": "shadow_calls_denied",
+		"diff": ["is denied %s", "is no longer denied %s"],
+	},
+	{
+		"name": "ask", "on": ["tool.call"], "failure": "deny",
+		"merge": "gate",
+		"detail": "reason",
+		"counter": "calls_asked", "shadow_counter": "shadow_calls_asked",
+		"diff": ["needs approval for %s", "is no longer asked about %s"],
+	},
+	{
+		"name": "delegation", "on": ["tool.call", "tool.result"], "failure": "deny",
+		"merge": "agreement", "bookkeeping": true,
+		"subject": "kind", "summary": ["agent_type", "name", "child", "status"],
+		"safe": ["kind", "child", "background", "status"], "masked": ["agent_type"],
+		"diff": ["is seen to %s", "is no longer seen to %s"],
+	},
+	{
+		"name": "remember", "failure": "deny",
+		"merge": "list", "bookkeeping": true, "private": true,
+		"subject": "key", "summary": ["value"], "safe": ["for"], "masked": ["value"],
+		"diff": ["remembers %s", "no longer remembers %s"],
+	},
+	{
+		"name": "forget", "failure": "deny",
+		"merge": "list", "bookkeeping": true, "private": true,
+		"subject": "key",
+		"diff": ["forgets %s", "no longer forgets %s"],
+	},
+	{
+		"name": "tally", "failure": "report",
+		"merge": "list", "key": ["name", "rule"], "bookkeeping": true, "private": true,
+		"subject": "name", "safe": ["amount"],
+	},
+]
+
+# The rows by name.
+rows[row.name] := row if some row in table
