@@ -73,7 +73,7 @@ func pool(tx *state.Tx, among, options []*state.Session) {
 	}
 }
 
-// ConfirmCall records the host's word that a session is the child of one of its parent's open calls.
+// ConfirmCall records that the host says a session is the child of one of its parent's open calls.
 func ConfirmCall(tx *state.Tx, session, parent *state.Session, callID string) (*state.Session, error) {
 	call := state.Calls.Get(&tx.View, parent, callID).Official()
 	if holder := childOf(&tx.View, call); holder != nil && call.Opened {

@@ -29,7 +29,6 @@ func Example() {
 // An agent that calls Plan before each model request keeps its prompt cache, whatever the policy does meanwhile.
 func ExampleEngine_Plan() {
 	policy, _ := os.MkdirTemp("", "policy")
-	defer os.RemoveAll(policy)
 	e, err := engine.New(engine.Options{Policy: policy})
 	if err != nil {
 		log.Fatal(err)
@@ -51,6 +50,7 @@ func ExampleEngine_Plan() {
 		// Leave out plan.Remove, add plan.Notes to the system prompt, and put each advice after its anchor.
 		fmt.Println(plan.Remove, plan.Notes, plan.Advice)
 	}
+	_ = os.RemoveAll(policy)
 	// Output:
 	// [webfetch] [Be brief.] []
 	// [webfetch] [Be brief.] [{message2 Cite your sources.}]

@@ -42,11 +42,11 @@ type RequestInfo struct {
 	Room int
 }
 
-// Edits are what to do to a request, in plain text. Applied is what came of them.
-type (
-	Edits   = edits.Edits
-	Applied = edits.Applied
-)
+// Edits are what to do to a request, in plain text: the tools to Remove, and the Notes, Advice and Keep lines to add.
+type Edits = edits.Edits
+
+// Applied is what came of the edits.
+type Applied = edits.Applied
 
 // Plan is how to edit a request, and why.
 type Plan struct {
@@ -118,7 +118,7 @@ func (p *Plan) fix(tx *state.Tx, session *state.Session, event *Event, items eff
 		if event.Type == Request && info.Tail != "" && !info.Preview {
 			talk.forgetLost(notes, info.Anchors)
 			late := talk.untold(notes, anyItem).Map(func(note *effects.Item) { note.Effect = effects.Advice })
-			fresh = append(late, takeAdvice(tx, session, anyItem)...)
+			fresh = slices.Concat(late, takeAdvice(tx, session, anyItem))
 		}
 		talk.place(p, DecisionOf(fresh).Advice, info)
 	}

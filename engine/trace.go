@@ -60,7 +60,7 @@ func (e *Engine) readNearby(ctx context.Context, current *evaluation) (nearby [2
 		scope := current.placement.scope
 		scope.Facts = factsOf(l.name)
 		graph := e.store.Reader(scope)
-		graph.ReadAround(current.placement.session)
+		graph.ReadNearby(current.placement.session)
 		nearby[i], _ = graph.Finish(ctx) // a decision does not fail for want of this
 		l.nearby.Store(nearby[i])
 	}

@@ -27,7 +27,7 @@ func Compile(source policyfile.Source) (*Policy, error) {
 	}
 	found, ruleProblems := findRules(modules)
 	linter := lint.New(source, data)
-	linter.Errors = append(problems, ruleProblems...)
+	linter.Errors = slices.Concat(problems, ruleProblems)
 	p := &Policy{Source: source, Revision: source.Revision(), Compiler: compileModules(modules, linter), Data: data, rules: found}
 	if len(problems) == 0 && !p.Compiler.Failed() {
 		p.prepareMemo()

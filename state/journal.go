@@ -243,7 +243,7 @@ func (s *Store) Roots(ctx context.Context, filter Filter) (roots []string, err e
 		}
 		return roots, nil
 	}
-	if err := s.mending(ctx, func() (err error) {
+	if err := s.withRecovery(ctx, func() (err error) {
 		roots, err = s.journal.Roots(ctx, filter)
 		return err
 	}); err != nil {
@@ -252,8 +252,8 @@ func (s *Store) Roots(ctx context.Context, filter Filter) (roots []string, err e
 	return roots, nil
 }
 
-// unseen returns the roots of the stored trees that pass a filter, and that a view lacks.
-func (s *Store) unseen(ctx context.Context, view *View, filter Filter) ([]string, error) {
+// notLoaded returns the roots of the stored trees that pass a filter, and that a view lacks.
+func (s *Store) notLoaded(ctx context.Context, view *View, filter Filter) ([]string, error) {
 	if s.journal == nil {
 		return nil, nil
 	}

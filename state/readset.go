@@ -105,11 +105,11 @@ func (r *Reader) Finish(ctx context.Context) (*ReadSet, error) {
 
 func (r *Reader) checkLoaded(ctx context.Context) (complete bool, err error) {
 	s, view := r.store, &View{txn: r.view.txn}
-	err = s.mending(ctx, func() error {
+	err = s.withRecovery(ctx, func() error {
 		absent, err := s.locate(ctx, view, r.view.missing)
 		if err == nil && r.listed {
 			var others []string
-			others, err = s.unseen(ctx, view, Filter{Workspace: &r.set.scope.Workspace})
+			others, err = s.notLoaded(ctx, view, Filter{Workspace: &r.set.scope.Workspace})
 			absent = append(absent, others...)
 		}
 		if err != nil {

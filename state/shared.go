@@ -79,9 +79,9 @@ func (a *attempt) seen() []string {
 	return distinct(ids)
 }
 
-// turn names an id that no event can have, since theirs are UTF-8. Commits that rest on other trees of
+// workspaceLock names an id that no event can have, since theirs are UTF-8. Commits that rest on other trees of
 // a workspace all rewrite its entry, so that no two of them can each overlook the other.
-func (a *attempt) turn() string {
+func (a *attempt) workspaceLock() string {
 	if !a.tx.exclusive {
 		return ""
 	}
@@ -100,8 +100,8 @@ func (a *attempt) contested() (ids []string) {
 			ids = append(ids, record.Session)
 		}
 	}
-	if turn := a.turn(); turn != "" {
-		ids = append(ids, turn)
+	if lock := a.workspaceLock(); lock != "" {
+		ids = append(ids, lock)
 	}
 	return distinct(ids)
 }
@@ -116,16 +116,16 @@ func (a *attempt) confirmAll(ctx context.Context, ids []string) (bool, error) {
 	return a.confirm(ctx, a.before, a.held, all)
 }
 
-// commit reports false if memory turns out to have moved on. Unless it is wary, it leaves
+// commit reports false if memory turns out to have moved on. Without confirmFirst, it leaves
 // it to the journal to find out whether the trees that it writes are current.
-func (a *attempt) commit(ctx context.Context, wary bool) (done bool, err error) {
+func (a *attempt) commit(ctx context.Context, confirmFirst bool) (done bool, err error) {
 	q := a.request(ctx)
-	if turn := a.turn(); turn != "" && q.freeEntry(turn) == nil {
-		entry, err := a.journal.Read(ctx, turn, nil)
+	if lock := a.workspaceLock(); lock != "" && q.freeEntry(lock) == nil {
+		entry, err := a.journal.Read(ctx, lock, nil)
 		if err != nil {
 			return false, err
 		}
-		a.renew(ctx) // what was read before the turn may predate the last commit that took it
+		a.renew(ctx) // what was read before the lock may predate the last commit that took it
 		q.note(entry)
 	}
 	contested, latest := a.contested(), a.snapshot().held
@@ -133,7 +133,7 @@ func (a *attempt) commit(ctx context.Context, wary bool) (done bool, err error) 
 		return false, nil
 	}
 	ids := a.seen()
-	if !wary {
+	if !confirmFirst {
 		ids = slices.DeleteFunc(ids, func(id string) bool { return a.before.Session(id) != nil })
 	}
 	if current, err := a.confirmAll(ctx, ids); !current || err != nil {

@@ -25,9 +25,9 @@ type Store struct {
 	// index counts commits, and loads the trees read from the journal.
 	index, loads atomic.Uint64
 	// Writers of one tree take turns; writers of different trees wait for the journal together.
-	stripes [256]stripe
-	seed    maphash.Seed
-	mender  sync.Mutex
+	stripes    [256]stripe
+	seed       maphash.Seed
+	recovering sync.Mutex
 }
 
 type stripe struct {
@@ -70,7 +70,7 @@ func (s *Store) Read(ctx context.Context, look func(*View)) error {
 	if s.replica != nil {
 		return s.readShared(s.Begin(ctx), look)
 	}
-	return s.mending(ctx, func() error {
+	return s.withRecovery(ctx, func() error {
 		for {
 			view := s.View()
 			look(view)
@@ -91,7 +91,7 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	if s.replica != nil {
 		return s.updateShared(s.Begin(ctx), change)
 	}
-	return s.mending(ctx, func() error { return s.update(ctx, change) })
+	return s.withRecovery(ctx, func() error { return s.update(ctx, change) })
 }
 
 func (s *Store) update(ctx context.Context, change func(*Tx) error) error {
@@ -238,8 +238,8 @@ func (s *Store) viewOfAll(ctx context.Context) (*View, error) {
 	if s.replica != nil {
 		return viewOfShared(ctx, s.journal)
 	}
-	err := s.mending(ctx, func() error {
-		roots, err := s.unseen(ctx, s.View(), Filter{})
+	err := s.withRecovery(ctx, func() error {
+		roots, err := s.notLoaded(ctx, s.View(), Filter{})
 		if err != nil {
 			return err
 		}

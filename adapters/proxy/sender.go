@@ -16,7 +16,7 @@ type sender struct {
 	// host is "" for any other client.
 	host      string
 	recognize host.Recognizer
-	// namedAgent is the client's word, which beats the hooks'.
+	// namedAgent is the agent that the client names in a header, which wins over the one from hooks.
 	namedAgent string
 }
 

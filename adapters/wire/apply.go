@@ -8,11 +8,14 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/base/edits"
 )
 
-// The engine plans edits in these terms. Blank texts are ignored, since servers reject them.
 type (
-	Edits   = edits.Edits
-	Advice  = edits.Advice
+	// Edits are the engine's. Blank texts are ignored, since servers reject them.
+	Edits = edits.Edits
+	// Advice takes its anchor from [Request.Tail] when it is new.
+	Advice = edits.Advice
+	// Applied is what [Request.Apply] really did.
 	Applied = edits.Applied
+	// Removed is a tool that it took out.
 	Removed = edits.Removed
 )
 

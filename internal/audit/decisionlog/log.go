@@ -174,7 +174,7 @@ func (l *Log) run(w *writer, logger *slog.Logger) {
 			close(flushed)
 		case <-upkeep:
 			upkeep = time.After(time.Hour)
-			complain(w.tend())
+			complain(w.rotate())
 		case <-l.stop:
 			complain(l.drain(w))
 			return

@@ -136,7 +136,7 @@ func TestOldSegmentsGoWithTheirSources(t *testing.T) {
 	layer := &r.entries()[0].Layers[0]
 	segments, _ := r.dir.segments()
 	w := newWriter(r.dir, roomy)
-	r.check(w.tend())
+	r.check(w.rotate())
 	source, err := r.dir.Source(layer)
 	r.check(err)
 	assert.Equal(t, reviewer, source.Files)
@@ -150,7 +150,7 @@ func TestOldSegmentsGoWithTheirSources(t *testing.T) {
 		assert.Equal(t, want, info.Mode().Perm())
 		r.check(os.Chtimes(path, time.Time{}, time.Now().Add(-2*roomy.Age)))
 	}
-	r.check(w.tend())
+	r.check(w.rotate())
 	assert.Equal(t, "", r.text())
 }
 

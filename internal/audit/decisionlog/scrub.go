@@ -37,7 +37,7 @@ func newScrubber(evaluations []evaluation, phrasesOf func(*rules.Policy) *phrase
 
 func (s *scrubber) text(text string) string {
 	if s.phrases == nil {
-		return text // no rule has run, so it is the engine that speaks
+		return text // no rule has run, so the text is the engine's own
 	}
 	return mask(text, s.phrases, s.isName)
 }

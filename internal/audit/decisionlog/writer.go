@@ -182,8 +182,8 @@ func (w *writer) close() error {
 	return file.Close()
 }
 
-// tend ends a segment that has been open for long, so that it can come of age.
-func (w *writer) tend() (err error) {
+// rotate ends a segment that has been open for long, so that it can expire.
+func (w *writer) rotate() (err error) {
 	if time.Since(w.opened) > w.limits.Age/segmentsPerLog {
 		err = w.close()
 	}

@@ -88,7 +88,7 @@ type replayed struct{ changes, gaps []*Tally }
 type differ struct {
 	dir       decisionlog.Dir
 	candidate *rules.Policy
-	// unchanged holds, by revision, the rules whose logged word stands where they cannot be replayed.
+	// unchanged holds, by revision, the rules whose logged items are reused where they cannot be replayed.
 	unchanged *lru.Cache[string, []string]
 	changes   map[Difference]*Change
 	gaps      map[Lack]*Gap
@@ -212,10 +212,10 @@ func itemsWith(verdict *effects.Verdict, body *decisionlog.Body, layer *decision
 	return append(shown(effects.Combine(org, project).Items, body.Tool).Where(isApplied), slices.DeleteFunc(items, isApplied)...)
 }
 
-// findGaps returns the rules whose logged word stands, and a row for each that may have changed.
+// findGaps returns the rules whose logged items are reused, and a row for each that may have changed.
 func (d *differ) findGaps(ctx context.Context, logged *recording, event engine.Type) (assumed []string, rows []*Tally, _ error) {
 	unchanged := d.unchangedSince(logged.Layer)
-	// An unchanged rule need be asked again only if another's gate or removal may have hidden its word.
+	// An unchanged rule need be asked again only if another's gate or removal may have hidden its items.
 	if was := logged.Verdict; was.Items.Of(effects.Deny, effects.Ask, effects.Remove) == nil && was.Shadow == nil {
 		assumed = slices.Clone(unchanged)
 	}

@@ -41,7 +41,7 @@ type LayerExplained struct {
 // Firing is a rule that had something to say.
 type Firing struct {
 	Rule string `json:"rule"`
-	// Items is empty for a rule that only tallied, or whose word gave way to another's.
+	// Items is empty for a rule that only tallied, or whose gate lost to another rule's.
 	Items []effects.Item `json:"items"`
 	// Clauses are those that fired. If the replay Lacks something, they are those that may have.
 	Clauses []explain.Clause `json:"clauses"`

@@ -19,14 +19,14 @@ type Replaceable interface {
 	Replace(records []Record) error
 }
 
-// mending runs do, and if that finds the journal damaged, again on a sound one.
-func (s *Store) mending(ctx context.Context, do func() error) error {
+// withRecovery runs do, and if that finds the journal damaged, again on a sound one.
+func (s *Store) withRecovery(ctx context.Context, do func() error) error {
 	err := do()
 	if !errors.Is(err, ErrDamaged) {
 		return err
 	}
 	if journal, ok := s.journal.(Replaceable); ok {
-		if failure := s.mend(context.WithoutCancel(ctx), journal); failure != nil {
+		if failure := s.replaceJournal(context.WithoutCancel(ctx), journal); failure != nil {
 			return fmt.Errorf("%w: %w, and cannot be replaced: %w", ErrUnavailable, err, failure)
 		}
 		return do()
@@ -34,10 +34,10 @@ func (s *Store) mending(ctx context.Context, do func() error) error {
 	return err
 }
 
-// mend saves the trees that are in memory, and all others that can still be read whole.
-func (s *Store) mend(ctx context.Context, journal Replaceable) error {
-	s.mender.Lock()
-	defer s.mender.Unlock()
+// replaceJournal saves the trees that are in memory, and all others that can still be read whole.
+func (s *Store) replaceJournal(ctx context.Context, journal Replaceable) error {
+	s.recovering.Lock()
+	defer s.recovering.Unlock()
 	if !journal.Damaged() {
 		return nil
 	}

@@ -2,12 +2,12 @@ package state
 
 import "github.com/open-policy-agent/opa/v1/ast"
 
-// few is the most children, or facts, that ReadAround takes in. Its cost must not grow with the graph.
-const few = 32
+// maxNearby is the most children, or facts, that ReadNearby takes in. Its cost must not grow with the graph.
+const maxNearby = 32
 
-// ReadAround reads what a rule is most likely to ask about a session: its own entry and its
+// ReadNearby reads what a rule is most likely to ask about a session: its own entry and its
 // ancestors', and, where there are few, its children's and its facts.
-func (r *Reader) ReadAround(id string) {
+func (r *Reader) ReadNearby(id string) {
 	readAll := func(relation string) {
 		if ids, _ := r.Read([]string{relation, id}); ids != nil {
 			ids.(*ast.Array).Foreach(func(id *ast.Term) { r.Read([]string{"sessions", string(id.Value.(ast.String))}) })
@@ -27,7 +27,7 @@ func (r *Reader) ReadAround(id string) {
 func (v *View) hasFew(table, index string, args ...any) bool {
 	iterator, err := v.txn.Get(table, index, args...)
 	must(err)
-	for range few + 1 {
+	for range maxNearby + 1 {
 		if iterator.Next() == nil {
 			return true
 		}
