@@ -1,0 +1,220 @@
+package actions
+
+import (
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/tmpolicy/tmpolicy/internal/actions/disk"
+	"github.com/tmpolicy/tmpolicy/internal/actions/table"
+)
+
+const (
+	// maxContents is how many names a recursive action lists.
+	maxContents = 200
+	// zoneUnknown is the zone of a path whose folder the call does not show.
+	zoneUnknown = "unknown"
+)
+
+// site says who uses a path, and from where.
+type site struct {
+	cwd, by, dialect string
+	guessed          bool
+}
+
+type fileKey struct {
+	kind, path, by            string
+	recursive, partial, moved bool
+}
+
+var accesses = []struct {
+	role table.Role
+	kind string
+}{{table.Read, KindRead}, {table.Write, KindWrite}, {table.Delete, KindDelete}}
+
+// joined returns a name made absolute, with its ".." kept. It starts with a hole when its folder is unknown.
+func (a *analysis) joined(name string, at site) string {
+	if at.dialect != "" {
+		name = a.tilde(strings.ReplaceAll(name, `\`, "/"))
+	}
+	if h, _, ok := a.leadingHole(name); ok && !h.plain {
+		return name
+	}
+	return a.disk.Join(at.cwd, name)
+}
+
+// locate returns the clean form of a name.
+func (a *analysis) locate(name string, at site) string {
+	name = a.joined(name, at)
+	if _, _, adrift := a.leadingHole(name); adrift {
+		return name
+	}
+	return disk.Clean(name)
+}
+
+func (a *analysis) kindOf(joined string) disk.Kind {
+	if hasHole(joined) {
+		return disk.Missing
+	}
+	return a.disk.KindOf(joined)
+}
+
+// file reports what a role does to the file that a word names.
+func (a *analysis) file(w word, role table.Role, at site) {
+	if w.text == "" || !role.Has(table.Access) || !a.spend(fileCost+4*(len(at.cwd)+len(w.text))) {
+		return
+	}
+	h, rest, _ := a.leadingHole(w.text)
+	if h.pipe != nil {
+		return
+	}
+	if strings.HasPrefix(w.text, "./") && h.found == nil {
+		h, rest, _ = a.leadingHole(w.text[2:])
+	}
+	if h.found != nil && !strings.Contains(rest, "..") {
+		a.searched(h.found, role, at)
+		return
+	}
+	name := a.joined(w.text, at)
+	for _, access := range accesses {
+		if !role.Has(access.role) {
+			continue
+		}
+		action := Action{Kind: access.kind, By: at.by, Guessed: at.guessed, Glob: w.glob, Moved: access.role == table.Delete && role.Has(table.Moved)}
+		action.Recursive = role.Has(table.Tree) && a.kindOf(name) != disk.File
+		// Removing, renaming or replacing a link leaves its target alone.
+		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved))
+		if !follow && !hasHole(name) && a.disk.IsLink(name) {
+			action.Recursive = false
+		}
+		action.Partial = action.Recursive && role.Has(table.Partial)
+		if action.Recursive && access.role == table.Delete && !hasHole(name) {
+			action.Contents = a.disk.Below(name, maxContents, true, nil)
+		}
+		action.Computed = w.wide
+		a.report(action, name, follow)
+		if w.wide {
+			folder := name[:strings.LastIndexByte(name[:strings.IndexAny(name+"*", "*?[(")], '/')+1]
+			action.Recursive, action.Partial, action.Computed = true, true, false
+			a.report(action, folder, true)
+		}
+	}
+}
+
+// report adds an action for a joined path, and one more for where its links lead.
+func (a *analysis) report(action Action, name string, follow bool) {
+	action.FoldsCase = a.disk.FoldsCase || disk.IsWindows(name)
+	if h, rest, adrift := a.leadingHole(name); adrift {
+		if action.Kind != KindPath {
+			a.unknown(Action{Why: WhyTarget, Access: action.Kind, Recursive: action.Recursive, By: action.By, FromInput: h.fromInput})
+		}
+		if rest = starred(rest); strings.Trim(rest, "*/.") == "" {
+			return
+		}
+		if rest[0] != '/' {
+			rest = "/*" + rest
+		}
+		action.Computed, action.Zone = true, zoneUnknown
+		action.Path = "/*" + disk.Clean(rest)
+		action.Names = []string{action.Path}
+		a.addFile(action)
+		return
+	}
+	if hasHole(name) {
+		action.Computed, name = true, starred(name)
+	}
+	for _, place := range a.disk.Places(name, follow) {
+		action.Path, action.Names, action.Zone = place.Path, place.Names, place.Zone
+		a.addFile(action)
+	}
+}
+
+func (a *analysis) addFile(action Action) {
+	if action.Kind == KindWrite && action.Zone != disk.Device {
+		if a.written == nil {
+			a.written = map[string]string{}
+		}
+		a.written[action.Path] = ""
+	}
+	// Two searches of one folder may remove different files.
+	key := fileKey{action.Kind, action.Path, action.By, action.Recursive, action.Partial, action.Moved}
+	if action.Partial {
+		key.path += "\x00" + strings.Join(action.Contents, "\x00")
+	}
+	if a.spend(len(key.path)) && a.isNew(key) {
+		a.Actions = append(a.Actions, action)
+	}
+}
+
+// fetch reports a URL. A file: URL is a read.
+func (a *analysis) fetch(address string, at site) {
+	if address = strings.TrimSpace(address); address == "" || !a.spend(fileCost+len(address)) {
+		return
+	}
+	if name, ok := filePath(address); ok {
+		a.file(word{text: name}, table.Read, at)
+		return
+	}
+	if h, _, adrift := a.leadingHole(address); adrift {
+		a.unknown(Action{Why: WhyTarget, Access: KindFetch, By: at.by, FromInput: h.fromInput})
+		return
+	}
+	if scheme, _, ok := strings.Cut(address, "://"); !ok || strings.ContainsAny(scheme, "/?#") {
+		if strings.HasPrefix(address, ":") { // httpie's short form
+			address = "localhost" + address
+		}
+		address = "http://" + address
+	}
+	host := hostOf(address)
+	if hasHole(host) {
+		a.unknown(Action{Why: WhyTarget, Access: KindFetch, By: at.by})
+	}
+	action := Action{Kind: KindFetch, URL: starred(address), Computed: hasHole(address), Loopback: isLoopback(host), By: at.by, Guessed: at.guessed}
+	if !onlyHoles(host) && a.isNew(fileKey{kind: KindFetch, path: action.URL, by: at.by}) {
+		a.Actions = append(a.Actions, action)
+	}
+}
+
+func filePath(address string) (name string, ok bool) {
+	if len(address) < 6 || !strings.EqualFold(address[:6], "file:/") {
+		return "", false
+	}
+	name = address[5:]
+	if rest, ok := strings.CutPrefix(name, "//"); ok {
+		name = rest
+		if !disk.IsWindows(rest) {
+			name = rest[strings.IndexByte(rest+"/", '/'):]
+		}
+	}
+	name = name[:strings.IndexAny(name+"?", "?#")]
+	if plain, err := url.PathUnescape(name); err == nil {
+		name = plain
+	}
+	if name != "" && disk.IsWindows(name[1:]) {
+		name = name[1:]
+	}
+	return name, true
+}
+
+// hostOf reads a URL by hand, since url.Parse refuses holes in a port and much that curl accepts.
+func hostOf(address string) string {
+	_, host, _ := strings.Cut(address, "://")
+	host = host[:strings.IndexAny(host+"/", "/?#")]
+	if strings.Contains(host, `\`) { // clients disagree on where such a host ends
+		return host
+	}
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	if inner, ok := strings.CutPrefix(host, "["); ok {
+		host, _, _ = strings.Cut(inner, "]")
+		return host
+	}
+	host, _, _ = strings.Cut(host, ":")
+	return strings.ToLower(host)
+}
+
+func isLoopback(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsLoopback() || address.IsUnspecified()
+	}
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") && !hasHole(host) && !strings.Contains(host, `\`)
+}

@@ -1,0 +1,328 @@
+package actions
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxTurns is how many turns of one loop are followed. For the rest, its variable is unknown.
+const maxTurns = 256
+
+// shell follows one parsed POSIX command line.
+type shell struct {
+	*analysis
+	source string
+	// functions lists those that the line defines.
+	functions []*function
+}
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// line follows a command line in the scope's dialect.
+func (a *analysis) line(text string, st state, sc scope) outcome {
+	if strings.TrimSpace(text) == "" || !a.spend(len(text)) {
+		return succeeded(st)
+	}
+	if sc.depth > maxDepth {
+		a.giveUp(text, sc)
+		return either(st)
+	}
+	switch sc.dialect {
+	case powerShell:
+		return a.powerShell(text, st, sc)
+	case cmdShell:
+		return a.cmdLine(text, st, sc)
+	}
+	parser := parsers.Get().(*syntax.Parser)
+	file, err := parser.Parse(strings.NewReader(text), "")
+	if len(text) < 4096 { // a parser holds on to what it last read
+		parsers.Put(parser)
+	}
+	if err != nil {
+		if zsh, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(text), ""); zshErr == nil {
+			file, err = zsh, nil
+		}
+	}
+	statements := file.Stmts
+	if err != nil {
+		a.giveUp(text, sc)
+		statements = linesBefore(text, err)
+	}
+	sh := &shell{analysis: a, source: text}
+	result := sh.list(statements, []state{st}, sc)
+	sh.uncalledFunctions(sc)
+	return result
+}
+
+// linesBefore returns the whole statements above a syntax error, which a shell runs before it meets the error.
+func linesBefore(text string, err error) []*syntax.Stmt {
+	failure, ok := err.(syntax.ParseError) //nolint:errorlint // the parser does not wrap it
+	if !ok {
+		return nil
+	}
+	end := strings.LastIndexByte(text[:min(int(failure.Pos.Offset()), len(text))], '\n')
+	file, err := syntax.NewParser().Parse(strings.NewReader(text[:end+1]), "")
+	if err != nil {
+		return nil
+	}
+	return file.Stmts
+}
+
+func (sh *shell) list(statements []*syntax.Stmt, in []state, sc scope) outcome {
+	result, exited := outcome{ok: in}, false
+	for _, statement := range statements {
+		// What follows an exit is still reported, though no state comes of it.
+		if next := sh.join(result.ok, result.failed); len(next) > 0 {
+			in = next
+		} else {
+			exited = true
+		}
+		result = sh.statement(statement, in, sc)
+	}
+	if exited {
+		return outcome{}
+	}
+	return result
+}
+
+func (sh *shell) statement(statement *syntax.Stmt, in []state, sc scope) (result outcome) {
+	if !sh.spend(stepCost * len(in)) {
+		return either(in...)
+	}
+	sc.repeated = sc.repeated || len(in) > 1
+	call, simple := statement.Cmd.(*syntax.CallExpr)
+	if simple || len(statement.Redirs) > 0 {
+		for _, st := range in {
+			var one outcome
+			if simple {
+				one = sh.call(call, statement.Redirs, st, sc)
+			} else {
+				inner, targets := sh.redirect(statement.Redirs, st, sc)
+				one = sh.compound(statement.Cmd, []state{st}, inner)
+				sh.reportRedirections(targets, st, inner)
+			}
+			result = outcome{sh.join(result.ok, one.ok), sh.join(result.failed, one.failed)}
+		}
+	} else {
+		result = sh.compound(statement.Cmd, in, sc)
+	}
+	switch {
+	case statement.Background, statement.Coprocess, statement.Disown:
+		return outcome{ok: in}
+	case statement.Negated:
+		return outcome{result.failed, result.ok}
+	}
+	return result
+}
+
+func (sh *shell) compound(command syntax.Command, in []state, sc scope) outcome {
+	switch command := command.(type) {
+	case nil:
+		return outcome{ok: in}
+	case *syntax.Block:
+		return sh.list(command.Stmts, in, sc)
+	case *syntax.Subshell:
+		sh.list(command.Stmts, in, sc)
+		return either(in...)
+	case *syntax.BinaryCmd:
+		return sh.chain(command, in, sc)
+	case *syntax.IfClause:
+		return sh.branches(command, in, sc)
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return sh.statement(command.Stmt, in, sc)
+		}
+	}
+	var after []state
+	for _, st := range in {
+		after = sh.join(after, sh.clause(command, st, sc))
+	}
+	if _, declares := command.(*syntax.DeclClause); declares {
+		return outcome{ok: after}
+	}
+	return either(after...)
+}
+
+// clause follows a command that has words of its own to expand, and so takes one state at a time.
+func (sh *shell) clause(command syntax.Command, st state, sc scope) []state {
+	after := []state{st}
+	switch command := command.(type) {
+	case *syntax.DeclClause:
+		return []state{sh.declare(command, st, sc)}
+	case *syntax.FuncDecl:
+		return []state{sh.define(command, st, sc)}
+	case *syntax.ForClause:
+		return sh.forLoop(command, st, sc)
+	case *syntax.WhileClause:
+		return sh.whileLoop(command, st, sc)
+	case *syntax.CaseClause:
+		sh.substitutions(command.Word, st, sc)
+		for _, item := range command.Items {
+			for _, pattern := range item.Patterns {
+				sh.substitutions(pattern, st, sc)
+			}
+			result := sh.list(item.Stmts, []state{st}, sc)
+			after = sh.join(after, result.ok, result.failed)
+		}
+	default:
+		sh.substitutions(command, st, sc)
+	}
+	return after
+}
+
+// chain follows commands joined by &&, || and pipes. The tree leans left, so a loop keeps a long chain off the stack.
+func (sh *shell) chain(command *syntax.BinaryCmd, in []state, sc scope) outcome {
+	piped := func(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
+	links := []*syntax.BinaryCmd{command}
+	for {
+		left := links[len(links)-1].X
+		inner, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || left.Negated || len(left.Redirs) > 0 || piped(inner.Op) != piped(command.Op) {
+			break
+		}
+		links = append(links, inner)
+	}
+	slices.Reverse(links)
+	if piped(command.Op) {
+		stage, next := sc, links[0].X
+		for _, link := range links {
+			stage.out = &stream{}
+			sh.statement(next, in, stage)
+			stage.in, next = stage.out, link.Y
+		}
+		stage.out = sc.out
+		sh.statement(next, in, stage)
+		return either(in...)
+	}
+	result := sh.statement(links[0].X, in, sc)
+	for _, link := range links {
+		result = sh.andOr(result, link.Op == syntax.AndStmt, in, func(from []state) outcome { return sh.statement(link.Y, from, sc) })
+	}
+	return result
+}
+
+// andOr follows the right side of && or ||. One that seems out of reach is still reported.
+func (a *analysis) andOr(left outcome, and bool, before []state, right func([]state) outcome) outcome {
+	from, other := left.ok, left.failed
+	if !and {
+		from, other = other, from
+	}
+	if len(from) == 0 {
+		if len(other) == 0 {
+			other = before
+		}
+		right(other)
+		return left
+	}
+	result := right(from)
+	if and {
+		return outcome{result.ok, a.join(result.failed, other)}
+	}
+	return outcome{a.join(other, result.ok), result.failed}
+}
+
+func (sh *shell) branches(clause *syntax.IfClause, in []state, sc scope) outcome {
+	var after []state
+	for ; clause != nil; clause = clause.Else {
+		test := sh.list(clause.Cond, in, sc)
+		if len(test.ok) == 0 {
+			test.ok = in
+		}
+		result := sh.list(clause.Then, test.ok, sc)
+		after = sh.join(after, result.ok, result.failed)
+		if len(clause.Cond) == 0 { // the final else
+			return either(after...)
+		}
+		if len(test.failed) > 0 {
+			in = test.failed
+		}
+	}
+	return either(sh.join(after, in)...)
+}
+
+func (sh *shell) forLoop(clause *syntax.ForClause, st state, sc scope) []state {
+	sc.repeated = true
+	body := func(in []state) outcome { return sh.list(clause.Do, in, sc) }
+	loop, ok := clause.Loop.(*syntax.WordIter)
+	if !ok || loop.Name == nil {
+		sh.substitutions(clause.Loop, st, sc)
+		return sh.repeat(st, body)
+	}
+	var items []string
+	if len(loop.Items) > 0 {
+		items = texts(sh.expander(st, sc).fields(loop.Items))
+	} else if items, ok = st.list(parameters); !ok {
+		items = []string{sh.newHole(hole{source: "$" + loop.Name.Value})}
+	}
+	return sh.each(loop.Name.Value, items, st, body)
+}
+
+// each follows a loop's body for each value of its variable.
+func (a *analysis) each(name string, items []string, st state, body func([]state) outcome) []state {
+	if len(items) == 0 {
+		body([]state{a.assign(st, name, a.newHole(hole{source: "$" + name}))})
+	}
+	states := []state{st}
+	for turn, item := range items {
+		last := turn == maxTurns || turn > 0 && a.work < baseWork/2
+		if last {
+			item = a.newHole(hole{source: "$" + name, plain: !slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, "/") || hasHole(item) })})
+		}
+		in := make([]state, len(states))
+		for i := range states {
+			in[i] = a.assign(states[i], name, item)
+		}
+		result := body(in)
+		if states = a.join(result.ok, result.failed); len(states) == 0 {
+			states = in
+		}
+		if last {
+			break
+		}
+	}
+	return states
+}
+
+func (sh *shell) whileLoop(clause *syntax.WhileClause, st state, sc scope) []state {
+	sc.repeated = true
+	turn := func(in []state) outcome {
+		test := sh.list(clause.Cond, in, sc)
+		return sh.list(clause.Do, sh.join(test.ok, test.failed), sc)
+	}
+	unread := func() int {
+		if sc.in == nil {
+			return 0
+		}
+		return len(sc.in.text())
+	}
+	// A loop that reads its input turns once for each line of it.
+	return sh.repeat(st, func(in []state) outcome {
+		for turns := 1; ; turns++ {
+			before := unread()
+			result := turn(in)
+			if unread() == 0 || unread() >= before || sh.work < 0 {
+				return result
+			}
+			if turns == maxTurns {
+				sc.in.pieces = []string{sh.newHole(hole{source: "*", fedBy: sc.in.from})}
+			}
+		}
+	})
+}
+
+// repeat follows a body that runs any number of times: once as things stand, and once with all that it changes unknown.
+func (a *analysis) repeat(st state, body func([]state) outcome) []state {
+	result := body([]state{st})
+	after := a.join([]state{st}, result.ok, result.failed)
+	if len(after) > 1 || after[0] != st {
+		widened := st
+		for _, other := range after {
+			widened = a.merge(widened, other)
+		}
+		body([]state{widened})
+	}
+	return after
+}
