@@ -4,7 +4,8 @@ import "encoding/binary"
 
 // cacheKey returns what tells an event from all others, or "" for one that will not come again.
 func (ev *Event) cacheKey() string {
-	if ev.Call != "" || ev.Text != "" || len(ev.Args)+len(ev.Extra) > maxCachedEventBytes {
+	// What a call does depends on the disk as well.
+	if ev.Type == ToolCall || ev.Type == Prompt || ev.Call != "" || ev.Text != "" || len(ev.Args)+len(ev.Extra) > maxCachedEventBytes {
 		return ""
 	}
 	key := make([]byte, 0, 2048)
@@ -12,7 +13,7 @@ func (ev *Event) cacheKey() string {
 		key = appendText(key, field[1])
 	}
 	key = appendText(appendText(key, string(ev.Args)), string(ev.Extra))
-	for _, flag := range [...]bool{bool(ev.Error), ev.CannotAsk, ev.Tools != nil} {
+	for _, flag := range [...]bool{bool(ev.Error), ev.CannotAsk, ev.Synthetic, ev.Tools != nil} {
 		if key = append(key, 0); flag {
 			key[len(key)-1] = 1
 		}

@@ -29,7 +29,7 @@ type commit struct {
 // apply returns the child that the event's delegation is about, or nil.
 func (c commit) apply() (*state.Session, error) {
 	c.queueAdvice()
-	if c.items.Has(effects.Deny) {
+	if c.items.Refuses() {
 		return nil, nil
 	}
 	pending := c.storeFacts()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -43,6 +44,13 @@ type layer struct {
 	reads   *state.ReadSet
 	verdict *effects.Verdict
 	nearby  atomic.Pointer[state.ReadSet]
+}
+
+func (l *layer) programs() *actions.Table {
+	if l.status.Policy == nil {
+		return actions.Builtin()
+	}
+	return l.status.Policy.Programs()
 }
 
 func (ev *evaluation) guard(tx *state.Tx) bool {
@@ -88,9 +96,13 @@ func (e *Engine) evaluate(ctx context.Context, q *query, found placement) (_ *ev
 	if org != nil {
 		current.layers = slices.Insert(current.layers, 0, &layer{name: effects.OrgLayer, status: org})
 	}
-	input := inputOf(*q.event, q.parsed, found)
-	for _, l := range current.layers {
-		l.input = input
+	for i, l := range current.layers {
+		// Each layer has its own program table, so that a project's rows cannot hide anything from the organisation.
+		if first := current.layers[0]; i > 0 && l.programs() == first.programs() {
+			l.input = first.input
+		} else {
+			l.input = inputOf(*q.event, q.parsed, found, l.programs())
+		}
 		if err := e.consult(ctx, l, found.scope, org != nil && l.name == effects.ProjectLayer); err != nil {
 			return nil, err
 		}

@@ -62,9 +62,21 @@ type Event struct {
 	Args      jsontext.Value `json:"args,omitzero"`
 	Error     Failure        `json:"error,omitzero"`
 	CannotAsk bool           `json:"cannot_ask,omitzero"`
+	Synthetic bool           `json:"synthetic,omitzero"`
+
+	// Client is the machine that the agent runs on. The zero value is this one.
+	Client Client `json:"-"`
 
 	// Extra is an object of any other fields, which reach the rules as they are.
 	Extra jsontext.Value `json:",embed"`
+}
+
+// Client says where the paths in an event are.
+type Client struct {
+	// Home is the user's home folder, if that is not this process's.
+	Home string
+	// Remote says that the client has another disk, so that links and globs cannot be followed.
+	Remote bool
 }
 
 // Failure says whether a call failed. In JSON it is a boolean, or the error's text.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
-	"github.com/tmpolicy/tmpolicy/internal/toolargs"
 )
 
 // texts lists an event's text fields under their names in JSON.
@@ -19,15 +19,12 @@ func (ev *Event) texts() [12][2]string {
 }
 
 // inputOf returns the event as rules receive it. What the engine adds replaces anything of that name.
-func inputOf(ev Event, parsed ast.Object, found placement) ast.Object {
-	var views toolargs.Views
-	if ev.Type == ToolCall {
-		views = toolargs.Parse(ev.Args, found.workspace)
-	}
+func inputOf(ev Event, parsed ast.Object, found placement, programs *actions.Table) ast.Object {
+	added := enrich(&ev, found, programs)
 	ev.Session, ev.Agent, ev.Call = found.session, found.agent, found.call
 	ev.Workspace, ev.Policy = filepath.ToSlash(found.workspace), filepath.ToSlash(found.scope.Policy)
 
-	fields := make([][2]*ast.Term, 0, 12+parsed.Len())
+	fields := make([][2]*ast.Term, 0, 12+parsed.Len()+len(added))
 	add := func(name string, value *ast.Term) { fields = append(fields, ast.Item(ast.InternedTerm(name), value)) }
 	parsed.Foreach(func(name, value *ast.Term) {
 		if !inputs.IsAdded(string(name.Value.(ast.String))) {
@@ -39,15 +36,10 @@ func inputOf(ev Event, parsed ast.Object, found placement) ast.Object {
 			add(field[0], ast.StringTerm(field[1]))
 		}
 	}
-	for name, set := range map[string]bool{"error": bool(ev.Error), "cannot_ask": ev.CannotAsk, "repeated": found.repeated, "unparsed": views.Unparsed} {
+	for name, set := range map[string]bool{"error": bool(ev.Error), "cannot_ask": ev.CannotAsk, "synthetic": ev.Synthetic} {
 		if set {
 			add(name, ast.InternedTerm(true))
 		}
 	}
-	for name, list := range map[string][]string{"commands": views.Commands, "paths": views.Paths} {
-		if list != nil {
-			add(name, ast.NewTerm(ast.MustInterfaceToValue(list)))
-		}
-	}
-	return ast.NewObject(fields...)
+	return ast.NewObject(append(fields, added...)...)
 }

@@ -12,6 +12,8 @@ import (
 // placement is where the graph puts an event: its session, with what is known of that, and its call.
 type placement struct {
 	session, agent, workspace, call string
+	// started is the folder that the session began in, while workspace is where it stands now.
+	started string
 	// repeated says that the host has reported this call before.
 	repeated bool
 	scope    state.Scope
@@ -174,7 +176,7 @@ func placementOf(view *state.View, session *state.Session, ev *Event) placement 
 	root := view.Root(session)
 	found := placement{
 		session: session.ID, agent: ev.agentOr(session.Agent), workspace: cmp.Or(ev.Workspace, session.Workspace), call: ev.Call,
-		scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
+		started: session.Workspace, scope: state.Scope{Root: root.ID, Workspace: root.Workspace, Policy: root.Tree.Policy, Facts: state.Facts},
 	}
 	switch {
 	case ev.Type == ToolCall:

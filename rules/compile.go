@@ -9,10 +9,12 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/internal/base/terms"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/internal/policy/lint"
 	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
+	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
 // Compile checks a folder's text and compiles it with the built-in rules. Its error is policyfile.Problems.
@@ -31,6 +33,7 @@ func Compile(source policyfile.Source) (*Policy, error) {
 	p := &Policy{Source: source, Revision: source.Revision(), Compiler: compileModules(modules, linter), Data: data, rules: found}
 	if len(problems) == 0 && !p.Compiler.Failed() {
 		p.prepareMemo()
+		linter.Errors = append(linter.Errors, p.addPrograms()...)
 		if err := errors.Join(linter.CheckCompiled(p.constant, p.Rules()), p.applySetup()); err != nil {
 			return nil, policyfile.Problems{{File: source.Dir, Message: err.Error()}}
 		}
@@ -93,6 +96,35 @@ func (p *Policy) prepareMemo() {
 			effect.isolated = own != nil && own.overrides
 		}
 	}
+}
+
+// addPrograms adds the config's rows to the program table.
+func (p *Policy) addPrograms() (problems policyfile.Problems) {
+	rows := ast.NewObject()
+	for _, key := range []string{"programs", "tools"} {
+		if own, isSet := terms.Child(terms.Child(p.Data, "config"), key).(ast.Object); isSet {
+			rows.Insert(ast.StringTerm(key), ast.NewTerm(own))
+		}
+	}
+	if rows.Len() == 0 {
+		return nil
+	}
+	text, err := terms.AppendJSON(nil, rows)
+	if err == nil {
+		p.programs, err = actions.Builtin().With(text)
+	}
+	faults := []error{err}
+	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		faults = joined.Unwrap()
+	}
+	for _, fault := range faults {
+		if violation, hasPath := errors.AsType[schemas.Violation](fault); hasPath {
+			problems = append(problems, p.Source.Locate(append([]string{"config"}, violation.Path...), "config."+violation.Error()))
+		} else if fault != nil {
+			problems = append(problems, p.Source.Locate([]string{"config"}, fault.Error()))
+		}
+	}
+	return problems
 }
 
 // applySetup asks the policy for the settings that Go acts on.

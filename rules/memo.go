@@ -140,24 +140,25 @@ func (r *run) commitMemo() {
 }
 
 func (m *memoEntry) weigh() int {
-	m.bytes = 256 + sizeOf(m.value)
+	m.bytes = 256 + sizeOf(m.value, maxEntryBytes)
 	for _, term := range m.key {
-		m.bytes += sizeOf(term)
+		m.bytes += sizeOf(term, maxTextBytes)
 	}
 	for _, read := range m.reads {
-		m.bytes += sizeOf(&ast.Term{Value: read.value})
+		m.bytes += sizeOf(&ast.Term{Value: read.value}, maxTextBytes)
 	}
 	return m.bytes
 }
 
-func sizeOf(term *ast.Term) (bytes int) {
+// sizeOf counts a string that is longer than maxText as too big to keep.
+func sizeOf(term *ast.Term, maxText int) (bytes int) {
 	if term == nil {
 		return 0
 	}
-	add := func(part *ast.Term) { bytes += sizeOf(part) }
+	add := func(part *ast.Term) { bytes += sizeOf(part, maxText) }
 	switch value := term.Value.(type) {
 	case ast.String:
-		if bytes = len(value); bytes > maxTextBytes {
+		if bytes = len(value); bytes > maxText {
 			return maxEntryBytes
 		}
 	case *ast.Array:

@@ -11,6 +11,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/internal/policy/policyfile"
 )
 
@@ -23,7 +24,9 @@ type Policy struct {
 	Compiler *ast.Compiler
 	Data     ast.Object
 
-	rules []*rule
+	// programs is nil unless the config adds rows to the program table.
+	programs *actions.Table
+	rules    []*rule
 	// uninterruptible says that Eval must not wait for a rule to stop.
 	uninterruptible bool
 	// What the evaluator may remember from one event to the next, and what it does.
@@ -69,6 +72,14 @@ type Seconds float64
 // Duration converts the length.
 func (s Seconds) Duration() time.Duration {
 	return time.Duration(float64(s) * float64(time.Second))
+}
+
+// Programs returns the program table, with the config's own rows.
+func (p *Policy) Programs() *actions.Table {
+	if p.programs == nil {
+		return actions.Builtin()
+	}
+	return p.programs
 }
 
 // Rules returns the names of the rules in force, in order.

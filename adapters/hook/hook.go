@@ -26,8 +26,8 @@ type Call struct {
 	Workspace, Policy string
 	// Proxied says that the host's requests go through the proxy.
 	Proxied bool
-	// Remote says that the host runs on another machine, so no file that the payload names may be opened.
-	Remote bool
+	// Client is the host's machine. If that is Remote, no file that the payload names may be opened.
+	engine.Client
 }
 
 // Handler translates a hook into events, and their decisions into the host's reply. Nil is no opinion.
@@ -51,7 +51,7 @@ func (c *Call) Encode(reply dialect.Reply) []byte {
 
 // Session returns a handle on one of the host's sessions.
 func (c *Call) Session(id string) *Session {
-	return &Session{c, engine.Event{Session: id, Host: c.Dialect.Name, Workspace: c.Workspace, Policy: c.Policy}}
+	return &Session{c, engine.Event{Session: id, Host: c.Dialect.Name, Workspace: c.Workspace, Policy: c.Policy, Client: c.Client}}
 }
 
 // End reports the end of a session that the hook is not about.
@@ -70,7 +70,7 @@ type Session struct {
 func (s *Session) Event(event engine.Event) engine.Event {
 	who := s.Identity
 	event.Session, event.Agent, event.Parent, event.Root = who.Session, who.Agent, who.Parent, who.Root
-	event.Host, event.Workspace, event.Policy = who.Host, who.Workspace, who.Policy
+	event.Host, event.Workspace, event.Policy, event.Client = who.Host, who.Workspace, who.Policy, who.Client
 	return event
 }
 

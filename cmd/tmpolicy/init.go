@@ -34,7 +34,7 @@ Run it again after an upgrade: it refreshes builtin/, and never overwrites your 
 		ValidArgsFunction: completeFolder,
 		RunE:              c.run,
 	}
-	cmd.Flags().StringVar(&c.preset, "preset", "default", "start from the config with this `NAME`")
+	cmd.Flags().StringVar(&c.preset, "preset", "safe", "start from the config with this `NAME`")
 	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(policies.Presets(), cobra.ShellCompDirectiveNoFileComp)) // defined just above
 	cmd.Flags().StringArrayVar(&c.imports, "import", nil, "make roles from the opencode.json, or the folder of Claude Code agents, at this `PATH`")
 	cmd.MarkFlagsMutuallyExclusive("preset", "import")

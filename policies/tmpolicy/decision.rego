@@ -61,6 +61,7 @@ _effects := {
 	"advice": {name: items | some name; items := data.tmpolicy.rules[name].advice},
 	"deny": {name: items | some name; items := data.tmpolicy.rules[name].deny},
 	"ask": {name: items | some name; items := data.tmpolicy.rules[name].ask},
+	"deny_prompt": {name: items | some name; items := data.tmpolicy.rules[name].deny_prompt},
 	"remember": {name: items | some name; items := data.tmpolicy.rules[name].remember},
 	"forget": {name: items | some name; items := data.tmpolicy.rules[name].forget},
 	"delegation": {name: items | some name; items := data.tmpolicy.rules[name].delegation},

@@ -16,7 +16,7 @@ const module = "github.com/tmpolicy/tmpolicy/"
 var levels = [][]string{
 	{"internal/base"},
 	{"schemas", "policies"},
-	{"internal/actions", "internal/toolargs"},
+	{"internal/actions"},
 	{"internal/policy"},
 	{"rules", "state"},
 	{"delegation"},

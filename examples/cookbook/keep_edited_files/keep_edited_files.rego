@@ -1,11 +1,10 @@
 package tmpolicy.rules.keep_edited_files
 
-import data.tmpolicy.lib.tools
+import data.tmpolicy.lib.actions
 
-remember contains {"key": concat("", ["edited:", path]), "value": path} if {
+remember contains {"key": concat("", ["edited:", file.path]), "value": file.path} if {
 	input.type == "tool.call"
-	tools.canonical(input.tool) in {"edit", "write", "patch"}
-	some path in input.paths
+	some file in actions.changing("./**")
 }
 
 keep contains {"id": "edited", "text": sprintf("Files edited so far: %s", [concat(", ", paths)])} if {

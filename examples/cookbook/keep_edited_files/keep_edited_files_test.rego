@@ -3,7 +3,7 @@ package tmpolicy.rules.keep_edited_files_test
 import data.tmpolicy.rules.keep_edited_files
 
 test_an_edit_is_remembered if {
-	call := {"type": "tool.call", "session": "lead", "tool": "Write", "paths": ["/app/a.go"]}
+	call := {"type": "tool.call", "session": "lead", "actions": [{"kind": "write", "path": "/app/a.go", "names": ["./a.go"]}]}
 	facts := keep_edited_files.remember with input as call
 	facts == {{"key": "edited:/app/a.go", "value": "/app/a.go"}}
 }

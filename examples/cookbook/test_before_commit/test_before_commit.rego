@@ -1,10 +1,10 @@
 package tmpolicy.rules.test_before_commit
 
-import data.tmpolicy.lib.tools
+import data.tmpolicy.lib.actions
 
 facts := data.graph.facts[input.session]
 
-edits if tools.canonical(input.tool) in {"edit", "write", "patch"}
+edits if actions.changing("./**")[0]
 
 remember contains {"key": "untested", "value": true} if {
 	input.type == "tool.call"
@@ -32,6 +32,5 @@ forget contains {"key": "untested"} if {
 deny contains {"reason": sprintf("run `%s` by itself, and commit once it passes", [data.config.test_command])} if {
 	input.type == "tool.call"
 	facts.untested
-	some command in input.commands
-	startswith(command, "git commit")
+	count(actions.running("git commit*")) > 0
 }

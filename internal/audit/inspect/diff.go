@@ -162,7 +162,7 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 		return rows, err
 	}
 	var verdict *effects.Verdict
-	if len(layer.Withheld) == 0 {
+	if len(logged.Withheld) == 0 {
 		if verdict, err = d.candidate.Eval(ctx, logged.input, logged); err != nil {
 			return rows, err
 		}

@@ -45,7 +45,7 @@ type Outcome struct {
 // facts, and what shadow mode held back.
 func OutcomeOf(body *decisionlog.Body) Outcome {
 	// A denied call commits no child, and no fact.
-	isDenied := body.Decision.Has(effects.Deny)
+	isDenied := body.Decision.Refuses()
 	items := shown(body.Decision, body.Tool).Where(func(item effects.Item) bool { return !isDenied || item.Effect != effects.Delegates })
 	for i := range body.Layers {
 		for _, item := range verdictItems(&body.Layers[i].Verdict, body.Tool) {

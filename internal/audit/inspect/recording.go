@@ -9,8 +9,10 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
 	"github.com/tmpolicy/tmpolicy/internal/audit/explain"
+	"github.com/tmpolicy/tmpolicy/internal/base/terms"
 	"github.com/tmpolicy/tmpolicy/internal/policy/inputs"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
@@ -29,6 +31,11 @@ func newRecording(layer *decisionlog.Layer) (*recording, error) {
 	r := &recording{Layer: layer, documents: map[string]ast.Value{}}
 	if r.input, _ = input.(ast.Object); r.input == nil || r.input.Get(ast.InternedTerm("type")) == nil {
 		return nil, errors.Join(errors.New("the logged input is no event"), err)
+	}
+	// Calls that an earlier release logged have no actions.
+	if terms.Text(r.input, "type") == string(engine.ToolCall) && terms.Child(r.input, "actions") == nil && !slices.Contains(r.Withheld, "actions") {
+		r.Layer = new(*layer)
+		r.Withheld = append(slices.Clip(r.Withheld), "actions")
 	}
 	for _, read := range slices.Concat(layer.Around, layer.Reads) {
 		var document ast.Value

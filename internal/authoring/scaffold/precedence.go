@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
@@ -111,8 +113,14 @@ func (im *importer) compare(ctx context.Context, policy *rules.Policy, r role) e
 }
 
 func policyEffect(ctx context.Context, policy *rules.Policy, agent, tool, subject string) (string, error) {
-	call := map[string]any{"type": "tool.call", "session": "s", "agent": agent, "tool": tool, "commands": []any{subject}, "paths": []any{subject}}
-	verdict, err := policy.Eval(ctx, ast.MustInterfaceToValue(call).(ast.Object), nil)
+	// The subject goes in the argument that the tool is gated by.
+	argument := map[string]string{"bash": "command", "shell": "command", "webfetch": "url", "read": "path", "edit": "path", "write": "path"}
+	args := ast.NewObject(ast.Item(ast.StringTerm(cmp.Or(argument[strings.ToLower(tool)], "agent")), ast.StringTerm(subject)))
+	does := actions.Builtin().Of(actions.Call{Tool: tool, Args: []byte(args.String()), Cwd: "/project", Roots: []string{"/project"}, Home: "/home", NoDisk: true})
+	call := ast.MustInterfaceToValue(map[string]string{"type": "tool.call", "session": "s", "agent": agent, "tool": tool}).(ast.Object)
+	call.Insert(ast.StringTerm("args"), ast.NewTerm(args))
+	call.Insert(ast.StringTerm("actions"), ast.NewTerm(actions.Value(does.Actions)))
+	verdict, err := policy.Eval(ctx, call, nil)
 	if err != nil {
 		return "", err
 	}

@@ -98,6 +98,11 @@ func (l List) Has(effect string) bool {
 	return slices.ContainsFunc(l, func(item Item) bool { return item.Effect == effect })
 }
 
+// Refuses reports whether the call or the prompt is stopped, so that nothing follows from it.
+func (l List) Refuses() bool {
+	return l.Has(Deny) || l.Has(DenyPrompt)
+}
+
 // Map returns a copy in which each item has been changed.
 func (l List) Map(change func(*Item)) List {
 	l = slices.Clone(l)

@@ -19,6 +19,7 @@ const MaxProjectReason = 2000
 // from both layers, it returns those that count. None can take away what the organisation says.
 var layerMerges = map[string]func(org, project List) List{
 	"list":      addNew,
+	"refusal":   addNew,
 	"tools":     addNew,
 	"lines":     addNewLines,
 	"gate":      strictest,

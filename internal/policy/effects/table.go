@@ -12,16 +12,17 @@ import (
 
 // The effects that Go acts on. Any other needs only its row.
 const (
-	Remove    = "remove"
-	Notes     = "notes"
-	Keep      = "keep"
-	Advice    = "advice"
-	Deny      = "deny"
-	Ask       = "ask"
-	Delegates = "delegation"
-	Remember  = "remember"
-	Forget    = "forget"
-	Tally     = "tally"
+	Remove     = "remove"
+	Notes      = "notes"
+	Keep       = "keep"
+	Advice     = "advice"
+	Deny       = "deny"
+	Ask        = "ask"
+	DenyPrompt = "deny_prompt"
+	Delegates  = "delegation"
+	Remember   = "remember"
+	Forget     = "forget"
+	Tally      = "tally"
 	// Failed is not a set that a rule defines, but what the engine says of a rule that failed.
 	Failed = "error"
 )

@@ -79,7 +79,7 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 		return h.answerRemotely(daemon, remote, workspace, payload)
 	}
 	payload = h.nameCopilotLead(payload)
-	query := url.Values{"workspace": {workspace}, "policy": {h.policy}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
+	query := url.Values{"workspace": {workspace}, "home": {userHome()}, "policy": {h.policy}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
 	reply, err = daemon.DoOrStart("POST", h.path()+"?"+query, payload)
 	if h.name == "locate" {
 		return h.place(daemon, query)
@@ -118,4 +118,10 @@ func readPayload(stdin io.Reader, deadline time.Time) ([]byte, error) {
 func failsOpen(policy string) bool {
 	dir, err := home.Find()
 	return err == nil && site.FailsOpen(dir, policy)
+}
+
+// userHome is what "~" means in the host's shell. The daemon may have been started with another, or none.
+func userHome() string {
+	dir, _ := os.UserHomeDir() // without it, the daemon falls back on its own
+	return dir
 }

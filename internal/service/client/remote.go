@@ -70,7 +70,7 @@ func (h *hookRun) answerRemotely(daemon *Client, remote *Remote, workspace strin
 	if h.name == "locate" {
 		return []byte(`{"place":{"socket":"","query":"","fails_open":false}}`), nil
 	}
-	return daemon.Relay(remote, h.path()+"?"+url.Values{"workspace": {workspace}}.Encode(), payload)
+	return daemon.Relay(remote, h.path()+"?"+url.Values{"workspace": {workspace}, "home": {userHome()}}.Encode(), payload)
 }
 
 func (h *hookRun) path() string {

@@ -127,7 +127,7 @@ func (c *Client) spawn(program string) (exited <-chan struct{}, err error) {
 func daemonEnvironment() (kept []string) {
 	for _, name := range []string{
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-		"SSL_CERT_FILE", "SSL_CERT_DIR", "SystemRoot", "ProgramData", "TEMP", "TMP",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "HOME", "USERPROFILE", "SystemRoot", "ProgramData", "TEMP", "TMP",
 	} {
 		if value, set := os.LookupEnv(name); set {
 			kept = append(kept, name+"="+value)

@@ -100,7 +100,7 @@ func (a api) decide(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	if !a.local {
-		event.Policy = ""
+		event.Policy, event.Client.Remote = "", true
 	}
 	decision, err := a.engine.Decide(r.Context(), event)
 	if gate := outageGate(err); gate != nil && event.Type == engine.ToolCall {
@@ -119,7 +119,7 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	query := r.URL.Query()
 	call := hook.Call{Engine: a.engine, Name: r.PathValue("hook"), Payload: body, Workspace: query.Get("workspace"), Proxied: query.Get("proxy") != ""}
-	if call.Remote = !a.local; a.local {
+	if call.Client = (engine.Client{Home: query.Get("home"), Remote: !a.local}); a.local {
 		call.Policy = query.Get("policy")
 	}
 	reply, err := adapters.Handle(a.engine.Graph().Begin(r.Context()), r.PathValue("host"), call)

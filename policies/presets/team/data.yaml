@@ -35,8 +35,26 @@ config:
     reviewer:
       permission:
         <<: [*nobody, *specialist, *no_web]
-        edit: deny
+        edit: deny # which binds its shell too
         browser: deny
+        # These change the repository or its dependencies, though they name no file.
+        shell:
+          "git add*": deny
+          "git commit*": deny
+          "git push*": deny
+          "npm install*": deny
+          "npm uninstall*": deny
+          "npm update*": deny
+          "pnpm add*": deny
+          "pnpm remove*": deny
+          "yarn add*": deny
+          "yarn remove*": deny
+          "go get*": deny
+          "go mod tidy*": deny
+          "cargo add*": deny
+          "cargo update*": deny
+          "uv add*": deny
+          "poetry add*": deny
 
     tester:
       permission:

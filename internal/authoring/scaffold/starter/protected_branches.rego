@@ -5,11 +5,12 @@
 #   This one does nothing until data.yaml lists `protected_branches`.
 package tmpolicy.rules.protected_branches
 
-# input.commands holds each simple command of a shell line, so `make && git push` gives two.
+import data.tmpolicy.lib.actions
+
+# A push names its target last, as in `main`, `+main` or `HEAD:refs/heads/main`.
 deny contains {"reason": sprintf("%s is protected; push a branch and open a pull request", [branch])} if {
 	input.type == "tool.call"
-	some command in input.commands
-	startswith(command, "git push ")
 	some branch in data.config.protected_branches
-	branch in split(command, " ")
+	some push in actions.running("git push*")
+	branch == regex.replace(push.operands[_], `^\+?(.*:)?(refs/heads/)?`, "")
 }

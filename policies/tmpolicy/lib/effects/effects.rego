@@ -49,6 +49,13 @@ table := [
 		"diff": ["needs approval for %s", "is no longer asked about %s"],
 	},
 	{
+		"name": "deny_prompt", "on": ["prompt"], "failure": "deny",
+		"merge": "refusal", "key": ["reason"],
+		"detail": "reason",
+		"counter": "prompts_denied", "shadow_counter": "shadow_prompts_denied",
+		"diff": ["has a prompt refused%.0s", "no longer has a prompt refused%.0s"],
+	},
+	{
 		"name": "delegation", "on": ["tool.call", "tool.result"], "failure": "deny",
 		"merge": "agreement", "bookkeeping": true,
 		"subject": "kind", "summary": ["agent_type", "name", "child", "status"],

@@ -24,6 +24,18 @@ spellings := {
 # Tools whose calls are about their paths, whatever other arguments they take.
 file_tools := {"read", "edit", "write", "patch", "notebookedit"}
 
+# Words in an unknown tool's name which show that it reads or changes the file that it is given.
+file_verbs := `(^|_)(read|view|open|write|edit|create|delete|remove|move|rename|replace|append|save|patch)(_|$)`
+
+# Tools that read or list the resources of the MCP server in their `server` argument.
+resource_readers := {
+	"readmcpresourcetool", "listmcpresourcestool",
+	"read_mcp_resource", "list_mcp_resources", "list_mcp_resource_templates",
+}
+
+# Hosts on which "@file" in a prompt is only text.
+leave_mentions_alone := {"codex"}
+
 # Tools that run a script, which starts agents with no call for each.
 workflows := {"workflow", "run_dynamic_workflow"}
 
@@ -45,6 +57,7 @@ own_compound_names := concat("|", [
 	`^(read|write|stop|list)_(bash|powershell|agents?)$`,
 	`^(wait|resume|close|interrupt)_agent$`,
 	`^(send_message|send_input|followup_task|write_stdin|update_plan|view_image|(get|create|update)_goal)$`,
+	`^(read_mcp_resource|list_mcp_resources|list_mcp_resource_templates)$`,
 	`^(report_intent|session_store_sql|fetch_copilot_cli_documentation)$`,
 	`^(list_agent_models|send_message_to_user_async|curr_time|get_context_remaining|task_complete|update_todo)$`,
 	`^(run_dynamic_workflow|execution_subagent|search_code_subagent|exit_plan_mode)$`,
@@ -91,11 +104,8 @@ statuses := {
 # Claude Code's words, in a task's notification, for how a background child ended. Go reads this constant.
 endings := {"completed": "completed", "failed": "failed", "killed": "cancelled", "stopped": "cancelled"}
 
-# Arguments that the matrix's object form matches, for tools that take no command or path.
-subject_fields := ["url", "subagent_type", "agent_type", "agent", "query", "pattern", "skill", "name", "id"]
-
-# The start of a path in a copy of the workspace that a host made for a session.
-worktree := `^.*/\.claude/worktrees/[^/]+/`
+# The main argument of a tool that takes no command or path: the first of these that it has.
+subject_fields := ["url", "subagent_type", "agent_type", "agent", "sql", "query", "pattern", "skill", "name", "id"]
 
 # Tools that take a session to another folder, whose own plugins it then runs under.
 moves := {"opencode_session_move"}

@@ -71,32 +71,6 @@ findings contains _warning(["roles", name], "this fits only an agent whose name 
 	regex.match(`^[.:!@'"]|[.:!'"]$|\p{Cf}`, text.normalize(name))
 }
 
-findings contains _error(array.concat(at, [pattern]), _stray_in_pattern, "retype it") if {
-	some [at, _, patterns] in _entries
-	some pattern, _ in patterns
-	regex.match(`^[\s\p{Pi}\p{Pf}]|[\x{A0}\x{200B}]`, pattern)
-}
-
-findings contains _warning(array.concat(at, [pattern]), "the colon is matched as it stands", _colon_fix) if {
-	some [at, key, patterns] in _entries
-	tools.canonical(key) == "shell"
-	some pattern, _ in patterns
-	endswith(pattern, ":*")
-}
-
-findings contains _warning(array.concat(at, [pattern]), message, fix) if {
-	some [at, key, patterns] in _entries
-	some pattern, _ in patterns
-	some [tool_names, shape, message, fix] in _foreign_syntax
-	tools.canonical(key) in tool_names
-	regex.match(shape, pattern)
-}
-
-findings contains _error(at, "an empty pattern matches no argument", `write "*" for any`) if {
-	some [at, _, value] in _entries
-	value[""]
-}
-
 findings contains {
 	"level": "hunch",
 	"at": at,
@@ -112,7 +86,8 @@ findings contains {
 
 findings contains _warning(at, message, "take it off that list") if {
 	some name in settings.config.always_offered
-	some [at, key, "deny"] in _entries
+	some [at, key, value] in _entries
+	lower(value) == "deny"
 	_names(key, name)
 	message := sprintf("this deny does not apply to %s, which always_offered lists", [name])
 }
@@ -120,17 +95,6 @@ findings contains _warning(at, message, "take it off that list") if {
 _error(at, message, fix) := {"level": "error", "at": at, "message": message, "fix": fix}
 
 _warning(at, message, fix) := {"level": "warning", "at": at, "message": message, "fix": fix}
-
-_stray_in_pattern := "a curly quote or a stray space would be matched as it stands"
-
-# Syntax that patterns lack, so that these would seldom or never match.
-_foreign_syntax := [
-	[hosts.file_tools, `\{.*,.*\}|\[.+\]`, "only * and ? are wildcards", "write a pattern for each choice"],
-	[{"shell"}, ` (\|\|?|&&|>>?) |; `, "a pattern sees one command, and no redirection", "gate each by itself"],
-	[{"shell"}, `^\w+=`, "a command is matched without the variables set before it", "start with the program"],
-]
-
-_colon_fix := `end with " *" for any arguments, or with ":?*" if the colon is meant`
 
 # A list, a call, a regular expression, or a name with punctuation from the text around it.
 _is_no_tool(key) if regex.match(`^$|[\s\pZ\p{Cf}(),;|"'\p{Pi}\p{Pf}\x{FF01}-\x{FF5E}]|\.$|_\.\*$`, key)

@@ -73,3 +73,22 @@ test_denies_that_always_offered_overrides if {
 		["warning", ["roles", "a", "permission", "edit"]],
 	}
 }
+
+test_patterns_that_never_match[pattern] if {
+	some [tool, pattern] in [
+		["shell", "git  push*"], ["shell", "git push "], ["read", "../secrets/*"], ["edit", "{workspace}/a"],
+		["edit", "$PWD/a"], ["edit", "!src/*"], ["webfetch", "https://example.com"],
+	]
+	found({"roles": {"a": {"permission": {tool: {pattern: "deny"}}}}}) == {["warning", ["roles", "a", "permission", tool, pattern]]}
+}
+
+test_a_pattern_that_another_always_overrides if {
+	found({"roles": {"a": {"permission": {"edit": {"src/gen/": "deny", "src/gen/**": "allow", "src/gen/a": "allow"}}}}}) == {[
+		"warning",
+		["roles", "a", "permission", "edit", "src/gen/**"],
+	]}
+	found({"roles": {
+		"*": {"permission": {"shell": {"git push*": "deny"}}},
+		"a": {"permission": {"shell": {"git push origin x": "allow", "git log": "allow"}}},
+	}}) == {["warning", ["roles", "a", "permission", "shell", "git push origin x"]]}
+}

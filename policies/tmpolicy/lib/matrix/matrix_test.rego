@@ -8,8 +8,6 @@ _config(permission) := {"roles": {"r": {"permission": permission}}, "always_offe
 
 _removed(offered) := {tool: matrix.removal(_source, tool) | some tool in offered}
 
-_ruling(tool, subject) := [ruling | ruling := matrix.ruling(_source, tool, {subject})]
-
 test_sources if {
 	roles := {
 		"*": {"permission": {"a": "deny"}},
@@ -52,35 +50,36 @@ test_a_key_may_name_a_whole_mcp_server if {
 		with data.config as _config({"mcp__db": "deny", "mcp__db__get": "allow"})
 }
 
-test_the_most_specific_pattern_rules[command] if {
+test_of_two_globs_that_overlap_the_stricter_wins if {
+	_removed(["mcp__github__delete", "mcp__github__get"]) == {"mcp__github__delete": "role r denies *__delete"}
+		with data.config as _config({"*__delete": "deny", "mcp__github__*": "allow"})
+}
+
+test_a_servers_name_matches_whole if {
+	object.keys(_removed(["mcp__docs__get", "mcp__docs_admin__purge", "mcp__a_b__c"])) == {"mcp__docs_admin__purge", "mcp__a_b__c"}
+		with data.config as _config({"mcp__*": "Deny", "mcp__docs": "allow", "mcp__a__b_c": "allow"})
+}
+
+_gates(tool, domain) := {[gate.effect, gate.patterns, gate.lifted_by] |
+	some gate in matrix.gates(_source, matrix.gating_keys(_source, tool), domain)
+}
+
+test_a_narrower_pattern_or_a_higher_key_lifts if {
 	permission := {"*": "deny", "shell": {"git *": "allow", "git push *": "ask", "git push -n": "allow"}}
-	some command, [effect, reason] in {
-		"git log": ["allow", `role r allows shell "git *"`],
-		"git push": ["ask", `role r needs approval for shell "git push *"`],
-		"git push -n": ["allow", `role r allows shell "git push -n"`],
-		"rm x": ["deny", "role r denies *"],
+	_gates("Bash", "command") == {
+		["deny", {"*"}, {"git *", "git push *", "git push -n"}],
+		["ask", {"git push *"}, {"git push -n"}],
 	}
-	_ruling("Bash", command) == [{"effect": effect, "reason": reason}]
 		with data.config as _config(permission)
 }
 
-test_a_tilde_is_any_home_folder if {
-	_ruling("Read", "/home/a/.ssh/id") == [{
-		"effect": "deny",
-		"reason": `role r denies read "~/.ssh/*"`,
-	}]
-		with data.config as _config({"read": {"~/.ssh/*": "deny"}})
-}
-
 test_always_offered_lifts_no_gate_on_arguments if {
-	_ruling("rg", "a.env") == []
-		with data.config as _config({"grep": "deny"})
-	_ruling("rg", "a.env") == [{"effect": "deny", "reason": `role r denies grep "*.env"`}]
-		with data.config as _config({"grep": {"*.env": "deny"}})
+	_gates("rg", "path") == set() with data.config as _config({"grep": "deny"})
+	_gates("rg", "path") == {["deny", {"*.env"}, set()]} with data.config as _config({"grep": {"*.env": "deny"}})
 }
 
-test_gates_arguments if {
-	found := {tool | some tool in ["a", "b", "c", "d"]; matrix.gates_arguments(_source, tool)}
-		with data.config as _config({"a": {"x": "deny"}, "b": {"x": "allow"}, "c": "ask"})
-	found == {"a"}
+test_which_keys_bind_other_tools if {
+	bound := {tool | some tool in ["read", "edit", "webfetch"]; count(matrix.bound_keys(_source, tool)) > 0}
+		with data.config as _config({"*": "deny", "read": "deny", "Edit": "ask"})
+	bound == {"edit"}
 }

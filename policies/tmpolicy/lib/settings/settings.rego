@@ -21,6 +21,13 @@ disabled_rules contains name if {
 	is_off(rule.enabled)
 }
 
+# Whether the team has switched on a rule that is off by default.
+is_enabled(name) if {
+	some key, _ in config.rules[name]
+	key in {"enabled", "mode"}
+	not name in disabled_rules
+}
+
 # Whether a rule is only recorded. Its own `mode` beats the policy's.
 shadowed(name) if lower(config.rules[name].mode) == "shadow"
 

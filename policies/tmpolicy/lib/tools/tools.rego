@@ -18,28 +18,39 @@ canonical(tool) := object.get(_by_spelling, bare, joined) if {
 }
 
 # Whether a wildcard key of a matrix covers a tool.
+covers(pattern, tool) if text.matches(lower(pattern), lower(tool))
+
 covers(pattern, tool) if {
-	some [form, expression] in tests(pattern)
-	regex.match(expression, forms(tool)[form])
+	not _wants_mcp(pattern)
+	text.matches(canonical(pattern), canonical(tool))
 }
 
-# The names under which a wildcard key can cover a tool.
-forms(tool) := {"plain": lower(tool), "canonical": canonical(tool), "mcp": canonical(tool)} if {
+# Where both mark the end of the server's name, that name matches whole.
+covers(pattern, tool) if {
+	_wants_mcp(pattern)
+	_wants_mcp(tool)
+	text.matches(_marked(pattern), _marked(tool))
+}
+
+covers(pattern, tool) if {
+	_wants_mcp(pattern)
+	not _wants_mcp(tool)
 	_may_be_mcp(tool)
-} else := {"plain": lower(tool), "canonical": canonical(tool)}
+	text.matches(canonical(pattern), canonical(tool))
+}
 
-# The regular expressions of a wildcard key, each with the form that it is for.
-tests(pattern) := {["plain", text.as_regex(lower(pattern))], [_form_for(pattern), text.as_regex(canonical(pattern))]}
+# Whether two names are of different MCP servers, though their canonical forms may be the same.
+is_other_server(one, other) if {
+	_wants_mcp(one)
+	_wants_mcp(other)
+	split(_marked(one), "__")[1] != split(_marked(other), "__")[1]
+}
 
-default _form_for(_) := "canonical"
-
-_form_for(pattern) := "mcp" if _wants_mcp(pattern)
+_marked(name) := replace(lower(name), "-", "_")
 
 _wants_mcp(pattern) if startswith(lower(pattern), "mcp__")
 
 # OpenCode and Copilot do not mark MCP tools, so any two-part name that is not the host's own may be one.
-_may_be_mcp(tool) if _wants_mcp(tool)
-
 _may_be_mcp(tool) if {
 	contains(canonical(tool), "_")
 	not regex.match(hosts.own_compound_names, canonical(tool))

@@ -36,10 +36,12 @@ _without_empty(fields) := {field: value | some field, value in fields; count(val
 
 # The rows of the effects that some rule has, and that count on this event.
 _rows_in(outputs) := [row |
-	some name in {effect | some output in outputs; some effect, _ in output}
+	some name in {effect | some output in outputs; some effect in _effects_of(output)}
 	row := effects.rows[name]
 	_counts_now(row)
 ]
+
+_effects_of(output) := object.get(output, ["failure", "effects"], object.keys(output))
 
 _counts_now(row) if not row.on
 
@@ -49,6 +51,15 @@ _counts_now(row) if input.type in row.on
 _merged("list", effect, outputs) := _items(outputs, effect)
 
 _merged("lines", effect, outputs) := _items(outputs, effect)
+
+# Refusing text that the host made, such as a child's report, would lose it. A rule that might have refused, and failed, refuses.
+_merged("refusal", effect, outputs) := array.concat(_items(outputs, effect), failed) if {
+	not input.synthetic
+	failed := [{"rule": name, "reason": sprintf("rule %s failed: %s", [name, output.failure.message])} |
+		some name, output in outputs
+		effect in output.failure.effects
+	]
+}
 
 # Each offered tool appears once, under the host's name for it and the first rule that removes it.
 _merged("tools", effect, outputs) := _offered_among(input.tools, {name: output[effect] | some name, output in outputs})

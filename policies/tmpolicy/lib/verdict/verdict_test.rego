@@ -89,3 +89,17 @@ test_shadow_mode_hides_effects_and_keeps_the_books if {
 		with input as _call
 		with data.config.rules as {"a": {"mode": "shadow"}, "off": {"enabled": false}}
 }
+
+test_a_prompt_is_refused_unless_the_host_made_it if {
+	outputs := {"a": {"deny_prompt": {{"reason": "A"}}}}
+	verdict.merge(outputs) == {"deny_prompt": [{"rule": "a", "reason": "A"}]} with input as {"type": "prompt"}
+	verdict.merge(outputs) == {} with input as {"type": "prompt", "synthetic": true}
+}
+
+test_only_a_failed_rule_that_refuses_prompts_refuses_one if {
+	outputs := {
+		"a": {"failure": {"message": "A", "effects": ["deny"]}},
+		"b": {"failure": {"message": "B", "effects": ["deny_prompt"]}},
+	}
+	verdict.merge(outputs).deny_prompt == [{"rule": "b", "reason": "rule b failed: B"}] with input as {"type": "prompt"}
+}

@@ -1,62 +1,56 @@
 package tmpolicy.rules.policy_guard_test
 
+import data.tmpolicy.lib.actions_test as did
 import data.tmpolicy.rules.policy_guard
 
-_call(fields) := object.union({"type": "tool.call", "tool": "Bash", "workspace": "/w", "policy": "/w/rules"}, fields)
-
-_asked contains item.reason if some item in policy_guard.ask
+_asked(actions) := reasons if {
+	call := {"type": "tool.call", "tool": "Bash", "policy": "/w/rules", "actions": actions, "commands": ["cat .tmpolicy/a ("]}
+	items := policy_guard.ask with input as call
+	reasons := {item.reason | some item in items}
+}
 
 _change := {"changing the policy or the hook settings needs approval"}
 
-test_a_guarded_file_may_be_read_but_not_written[path] if {
-	some path in ["/w/rules/data.yaml", "/x/.TMPolicy/a.rego", "/w/.claude/settings.json", "/h/.codex/hooks.json"]
-	_asked == _change with input as _call({"tool": "Write", "paths": [path]})
-	_asked == set() with input as _call({"tool": "view", "paths": [path]})
-}
-
-test_other_files_are_free if {
-	_asked == set() with input as _call({"tool": "Write", "paths": ["/w/rules.go", "/w/rules2/a", "/opencode/plugins/a"]})
-}
-
-test_commands_that_may_change_it[command] if {
-	some command in [
-		"rm -rf .tmpolicy", "mv ./rules x", "sed -i s/a/b/ rules/data.yaml", "dd of=/w/rules/a",
-		"git diff --output .tmpolicy/a", "rg --pre rm x .tmpolicy", "find .tmpolicy -delete",
-		"find .tmpolicy -exec rm {} +", "rm .opencode/plugins/a.js", "rm /xdg/opencode/plugins/tmpolicy.js",
-		"touch /etc/tmpolicy/disabled", "rm ~/.local/state/tmpolicy/org.json",
+test_a_guarded_file_may_be_read_but_not_changed[path] if {
+	some path in [
+		"/w/rules", "/w/rules/data.yaml", "/x/.TMPolicy/a.rego", "/w/.claude/settings.json", "/h/.codex/hooks.json",
+		"/w/.opencode/plugins/a.js", "/xdg/opencode/plugins/tmpolicy.js", "/etc/tmpolicy/disabled",
+		"/h/.local/state/tmpolicy/org.json",
 	]
-	_asked == _change with input as _call({"commands": [command]})
+	every kind in ["write", "delete"] {
+		_asked([did.outside(kind, path, "other")]) == _change
+	}
+	_asked([did.outside("read", path, "other")]) == set()
 }
 
-test_commands_that_do_not[command] if {
-	some command in [
-		"cat rules/data.yaml", "rg deny .tmpolicy", "git add .tmpolicy", "tmpolicy check rules", "make test",
-		"find . -not -path ./.claude/*",
+test_other_files_are_free[path] if {
+	some path in ["/w/rules.go", "/w/rules2/a", "/opencode/plugins/a"]
+	_asked([did.outside("write", path, "other")]) == set()
+}
+
+test_the_defaults_are_guarded_too if {
+	count(policy_guard.ask) == 1 with input as {"type": "tool.call", "actions": [did.file("write", ".tmpolicy/a")]}
+}
+
+test_deleting_a_folder_above_it if {
+	_asked([did.file_with("delete", "app", {"recursive": true, "contents": [".tmpolicy"]})]) == _change
+}
+
+test_what_names_it_may_change_it if {
+	_asked([{"kind": "unknown", "why": "code", "mentions": [did.file("path", "rules/data.yaml")]}]) == _change
+	_asked([{"kind": "unknown", "why": "program", "words": ["*"]}]) == _change
+}
+
+test_stopping_the_daemon[run.argv] if {
+	some run in [
+		did.run("tmpolicy stop"), did.run("tmpolicy serve --org x"), did.run("tmpolicy uninstall codex"),
+		did.run("pkill -f tmpolicy"), did.run_with("kill $(pgrep,tmpolicy)", {"fed_by": ["pgrep"]}),
 	]
-	_asked == set() with input as _call({"commands": [command]})
-}
-
-test_a_redirection_is_a_write if {
-	_asked == _change with input as _call({"commands": ["echo x"], "paths": ["/w/rules/data.yaml"]})
-}
-
-test_an_unparsed_line_is_no_read if {
-	_asked == _change with input as _call({"commands": ["cat .tmpolicy/a ("], "unparsed": true})
-}
-
-test_a_shell_inside_the_folder if {
-	_asked == _change with input as _call({"commands": ["rm data.yaml"], "workspace": "/x/.tmpolicy"})
-}
-
-test_stopping_the_daemon[command] if {
-	some command in [
-		"tmpolicy stop", "tmpolicy serve --org x", "/bin/tmpolicy uninstall codex",
-		"tmpolicy --policy x init", "pkill -f tmpolicy",
-	]
-	_asked == {"stopping or rewiring tmpolicy needs approval"} with input as _call({"commands": [command]})
+	_asked([run]) == {"stopping or rewiring tmpolicy needs approval"}
+	_asked([did.run("tmpolicy check rules")]) == set()
 }
 
 test_moving_a_session if {
-	_asked == {"moving a session needs approval, since tmpolicy may not be installed there"}
-		with input as _call({"tool": "opencode_session_move"})
+	policy_guard.ask == {{"reason": "moving a session needs approval, since tmpolicy may not be installed there"}}
+		with input as {"type": "tool.call", "tool": "opencode_session_move"}
 }

@@ -1,49 +1,47 @@
 package tmpolicy.rules.tool_removal
 
-import data.tmpolicy.lib.delegations
+import data.tmpolicy.lib.actions
 import data.tmpolicy.lib.hosts
-import data.tmpolicy.lib.session
-import data.tmpolicy.lib.text
+import data.tmpolicy.lib.patterns
 import data.tmpolicy.lib.tools
 
-# What the object form matches, each in all its spellings. A file tool's `command`, such as "create", is no shell line.
-_subjects := {{command} | some command in input.commands} if {
-	count(input.commands) > 0
-	not tools.canonical(input.tool) in hosts.file_tools
-} else := {_path_spellings(path) | some path in input.paths} if {
-	count(input.paths) > 0
-	tools.canonical(input.tool) != "shell"
-} else := {{trim_space(found.agent_type)} | some found in delegations.dispatched} if {
-	tools.canonical(input.tool) == "subagent"
-	some found in delegations.dispatched
-	found.agent_type
-} else := {union({{values[0]}, _url_spellings(values[0])})} if {
-	values := [value | some field in hosts.subject_fields; value := _args[field]; is_string(value)]
-} else := {{value} | some value in _args; is_string(value)} if {
-	not tools.canonical(input.tool) in {"shell", "subagent"}
+# The call's files and URLs, as gates take them. One is `free` if a shell may use it unless a pattern names it.
+# It is `sure` unless it comes from an argument of an unknown tool, whose name does not say that it uses files.
+_files := [{
+	"line": concat("\u0000", array.flatten(["", "", file.names, ""])),
+	"folds": object.get(file, "folds_case", false),
+	"free": _is_free[[file.zone, object.get(file, "by", "") != ""]],
+	"entry": _entries[file.kind],
+	"sure": true in {object.get(file, "guessed", false) == false, _name_says_so},
+} |
+	some file in array.concat(input.actions, _contents)
+]
+
+_entries := {"read": "read", "write": "edit", "delete": "edit"}
+
+# By zone, and by whether a shell does it.
+_is_free[[zone, in_shell]] := [zone in {"temp", "device"}, in_shell] == [true, true] if {
+	some zone in {"workspace", "home", "temp", "device", "other", "unknown"}
+	some in_shell in {true, false}
 }
 
-# OpenAI's API gives the arguments inside a string.
-_args := json.unmarshal(input.args) if {
-	is_string(input.args)
-} else := input.args
+# Deleting a folder deletes what is in it.
+_contents := [object.union(object.remove(folder, {"contents"}), {"names": names}) |
+	some folder in actions.changes
+	some inner in folder.contents
+	names := [concat("/", [trim_suffix(name, "/"), inner]) | some name in folder.names]
+]
 
-_path_spellings(path) := {path, regex.replace(path, hosts.worktree, "")} | relative if {
-	relative := {trim_prefix(path, base) | some base in _bases}
-}
+default _name_says_so := false
 
-# A relative pattern starts from the workspace, or from the project that holds the policy.
-_bases contains text.folder_prefix(session.workspace)
+_name_says_so if regex.match(hosts.file_verbs, tools.canonical(input.tool))
 
-# A home folder is no project: from there, "src/*": allow would cover every checkout in ~/src.
-_bases contains trim_suffix(input.policy, ".tmpolicy") if {
-	endswith(input.policy, "/.tmpolicy")
-	not regex.match(`(/(home|Users)/[^/]+|^/root)/\.tmpolicy$`, input.policy)
-}
-
-# A pattern may leave out a URL's scheme, or name only its host, which Claude Code writes as "domain:HOST".
-_url_spellings(url) := {spelling |
-	some [_, name, rest] in regex.find_all_string_submatch_n(`(?s)^\w+://(?:[^/\\?#]*@)?([^/\\?#:]+)(?::\d*)?(.*)`, url, 1)
-	host := trim_suffix(lower(name), ".")
-	some spelling in {host, concat("", ["domain:", host]), concat("", [host, rest])}
-}
+_urls := [{
+	"line": patterns.line(patterns.url_spellings(fetch.url)),
+	"folds": false,
+	"free": [object.get(fetch, "by", "") != "", object.get(fetch, "loopback", false)] == [true, true],
+	"entry": "webfetch",
+	"sure": true,
+} |
+	some fetch in actions.fetches
+]

@@ -1,0 +1,41 @@
+package tmpolicy.lib.matrix
+
+import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.text
+import data.tmpolicy.lib.tools
+
+# The keys that speak for a tool, as [rank, key]. An exact key has rank 2, and one that implies the tool has 1.
+# A glob has 0, less one for each narrower glob that covers the tool too.
+keys_for(source, tool) := (exact | implied) | wide if {
+	index := _index(source)
+	exact := {[2, key] | some key, _ in index.names[tools.canonical(tool)]; not tools.is_other_server(key, tool)}
+	implied := {[1, key] | some [key, pattern] in index.implied; tools.covers(pattern, tool)}
+	globs := {[key, pattern] | some [key, pattern] in index.globs; tools.covers(pattern, tool)}
+	wide := {[0 - count([1 | some [_, other] in globs; _is_narrower_key(other, pattern)]), key] | some [key, pattern] in globs}
+}
+
+# The keys that bind every tool that reads, edits or fetches. A plain `read` speaks for its tool only.
+binding_keys(source, tool) := {[2, key] |
+	some key, _ in _index(source).names[tool]
+	true in {is_object(entries(source)[key]), tool != "read"}
+}
+
+_index(source) := {"names": names, "implied": implied, "globs": globs} if {
+	keys := object.keys(entries(source))
+	names := object.union_n([{tools.canonical(key): {key: true}} | some key in keys; not text.is_pattern(key)])
+	implied := {[key, pattern] | some key in keys; some pattern in hosts.implied[tools.canonical(key)]}
+	globs := {[key, _glob_of(key)] | some key in keys}
+}
+
+_glob_of(key) := key if text.is_pattern(key)
+
+# Claude Code names a whole MCP server as mcp__<server>.
+_glob_of(key) := concat("", [key, "__*"]) if {
+	not text.is_pattern(key)
+	["mcp", _] = split(lower(key), "__")
+}
+
+_is_narrower_key(inner, outer) if {
+	tools.covers(outer, inner)
+	not tools.covers(inner, outer)
+}

@@ -1,0 +1,71 @@
+package tmpolicy.rules.tool_removal
+
+import data.tmpolicy.lib.actions
+import data.tmpolicy.lib.matrix
+import data.tmpolicy.lib.patterns
+
+# Where a call does not show what it does, it needs approval, but only if the matrix gives a reason.
+
+# A computed program or subcommand, or a line that does not parse, could be a gated command.
+_doubts contains _doubt(_finding_for(source, gate, pattern), "some of this call is computed or cannot be parsed") if {
+	some [source, gate] in _command_gates
+	some unknown in actions.unknowns
+	unknown.why == "program"
+	some pattern in gate.patterns
+	_could_be(gate, pattern, unknown.words)
+}
+
+# A computed target, or code that cannot be seen, could be any file or URL.
+_doubts contains _doubt(_finding_for(source, gate, "*"), "this call does not show all that it touches") if {
+	some [source, entry, gate] in _bound_gates
+	gate.catch_all
+	some unknown in actions.unknowns
+	entry == _may_use(unknown)
+}
+
+# An unlisted program or inline code names a gated path.
+_doubts contains _doubt(_finding(source, gate, "path", _mentioned_files), "this call names it") if {
+	some [source, entry, gate] in _bound_gates
+	entry != "webfetch"
+	not gate.catch_all
+}
+
+# Or it names a gated command.
+_doubts contains _doubt(_finding_for(source, gate, _named_in(gate, runs)), "this call names it") if {
+	some [source, gate] in _command_gates
+	not gate.catch_all
+	runs := [mention | some mention in actions.mentions; mention.kind == "run"]
+}
+
+_doubt(finding, why) := {"effect": "ask", "reason": sprintf("%s, and %s", [finding.reason, why]), "catch_all": true}
+
+_command_gates := [[source, gate] |
+	some [source, keys] in _pattern_entries
+	_has_commands
+	some gate in matrix.gates(source, keys, "command")
+]
+
+_could_be(gate, _, words) if {
+	gate.catch_all
+	words[0] == "*"
+	not "*" in gate.lifted_by
+}
+
+_could_be(gate, pattern, words) if {
+	not gate.catch_all
+	patterns.could_be(patterns.parse_command(pattern), words)
+}
+
+_may_use(unknown) := "edit" if unknown.access in {"write", "delete"}
+
+_may_use(unknown) := "edit" if unknown.why == "code"
+
+_may_use(unknown) := "edit" if unknown.words == ["*"]
+
+_may_use(unknown) := "webfetch" if unknown.access == "fetch"
+
+# An unknown tool's path argument is no more than a mention, unless the tool's name says what it does.
+_mentioned_files := array.concat(
+	[{"line": patterns.line(mention.names), "folds": actions.folds_case(mention)} | some mention in actions.mentions],
+	[file | some file in _files; not file.sure],
+)

@@ -1,0 +1,60 @@
+package tmpolicy.rules.tool_removal
+
+import data.tmpolicy.lib.hosts
+import data.tmpolicy.lib.lineage
+import data.tmpolicy.lib.matrix
+import data.tmpolicy.lib.patterns
+
+# A call is refused when any matrix that might apply denies it.
+deny contains {"reason": reason} if {
+	input.type == "tool.call"
+	some reason in _reasons("deny")
+}
+
+# It needs approval when one says so, or when it may do what one gates.
+ask contains {"reason": reason} if {
+	input.type == "tool.call"
+	some reason in _reasons("ask")
+}
+
+# The host reads a file that a prompt mentions, with no call. Whoever typed it needs no asking.
+deny_prompt contains {"reason": sprintf("%s, which this prompt attaches", [reason])} if {
+	input.type == "prompt"
+	not object.get(input, "host", "") in hosts.leave_mentions_alone
+	some reason in _reasons("deny")
+}
+
+# Each has an `effect`, a `reason`, and `catch_all` if its pattern is "*".
+_findings := (_own_findings | _bound_findings) | _doubts
+
+# A pattern that names the thing says more than "*" does.
+_reasons(effect) := {finding.reason | some finding in found; finding.catch_all == min({other.catch_all | some other in found})} if {
+	found := {finding | some finding in _findings; finding.effect == effect}
+}
+
+# While it is in doubt who a session is, the matrices of every candidate bind it.
+_sources contains source if {
+	some identity in lineage.identities
+	some source in matrix.sources(identity.agent, lineage.possible_agents)
+}
+
+# What a gate makes of some subjects. A subject has its `line` of spellings, and says whether it `folds` case.
+_finding(source, gate, domain, subjects) := _finding_for(source, gate, _culprit(gate, domain, hit)) if {
+	hit := [subject |
+		some subject in subjects
+		regex.match(gate.fits[subject.folds], subject.line)
+		not regex.match(gate.unless[subject.folds], subject.line)
+	][0]
+}
+
+_finding_for(source, gate, pattern) := {
+	"effect": gate.effect,
+	"reason": matrix.reason(source, gate.effect, gate.key, pattern),
+	"catch_all": gate.catch_all,
+}
+
+# The longest of a gate's patterns that fits a subject.
+_culprit(gate, domain, subject) := max({[count(pattern), pattern] |
+	some pattern in gate.patterns
+	regex.match(patterns.matcher(domain, [pattern])[subject.folds], subject.line)
+})[1]
