@@ -35,6 +35,8 @@ type analysis struct {
 	seenRuns  map[string]int
 	// written holds the text that the line itself has put in files, by path. Other writes leave "".
 	written map[string]string
+	// traps holds the commands that are to run when the current line ends.
+	traps []*command
 	// aside is set while mentions are gathered, which are no part of the views.
 	aside bool
 	// unseen counts the unknown programs, by which a wrapper learns that it hides one.

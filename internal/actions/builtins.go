@@ -1,13 +1,13 @@
 package actions
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/tmpolicy/tmpolicy/internal/actions/disk"
 	"github.com/tmpolicy/tmpolicy/internal/actions/table"
 )
 
@@ -38,9 +38,12 @@ func (c *command) builtin() (result *outcome, done bool) {
 		return new(c.start(c.args[c.Operands[0].Index:])), true
 	case "trap":
 		if len(c.Operands) > 1 && c.Operands[0].Text != "-" {
-			c.evaluate(c.Operands[0].Text, st, c.shellScope())
+			c.trap()
 		}
 	case "read":
+		if in := c.sc.in; in != nil && in.text() == "" {
+			return &outcome{failed: []state{c.read()}}, true
+		}
 		return new(either(c.read())), true
 	default:
 		if st, done = c.bookkeeping(); !done {
@@ -106,60 +109,6 @@ func (c *command) operandTexts() []string {
 	return list
 }
 
-func (c *command) cd(st state) outcome {
-	to := c.at.cwd // an option such as -Path has moved it
-	switch {
-	case len(c.Operands) > 0 && c.Operands[0].Text == "-":
-		if previous, ok := st.list("OLDPWD"); ok && len(previous) == 1 {
-			to = previous[0]
-		} else {
-			to = c.newHole(hole{source: "$OLDPWD"})
-		}
-	case len(c.Operands) > 0:
-		to = c.enter(c.Operands[len(c.Operands)-1].Text)
-	case to == st.cwd && c.sc.dialect != cmdShell:
-		if to = c.homeOf(""); st.has("HOME") {
-			home, _ := st.list("HOME")
-			to = c.locate(strings.Join(home, ""), c.at)
-		}
-	}
-	if !c.spend(len(to)) {
-		return either(st)
-	}
-	moved := c.assign(st, "OLDPWD", st.cwd).without("PWD")
-	moved.cwd = to
-	// After a cd that fails, the next command runs where the shell stood.
-	if !hasHole(to) && !c.sc.remote && c.kindOf(to) != disk.Folder && c.kindOf(st.cwd) == disk.Folder && !c.mayHaveMade(to) {
-		return outcome{ok: []state{moved}, failed: []state{c.st}}
-	}
-	return succeeded(moved)
-}
-
-// enter returns the folder that cd arrives in. It drops ".." by name, as the shell does unless that leads nowhere.
-func (c *command) enter(name string) string {
-	joined, to := c.joined(name, c.at), c.locate(name, c.at)
-	if !hasHole(joined) && (c.Has("-P") || c.kindOf(to) != disk.Folder && c.kindOf(joined) == disk.Folder) {
-		return c.disk.Real(joined, true)
-	}
-	return to
-}
-
-// mayHaveMade reports whether an earlier command of the call wrote a folder or one above it, or named it.
-func (c *command) mayHaveMade(folder string) bool {
-	for ; c.kindOf(folder) != disk.Folder && disk.Parent(folder) != folder; folder = disk.Parent(folder) {
-		if _, written := c.written[folder]; written || !c.spend(len(folder)+wordCost*c.index) {
-			return true
-		}
-		name := folder[strings.LastIndexByte(folder, '/')+1:]
-		if slices.ContainsFunc(c.Actions[:c.index], func(action Action) bool {
-			return action.Kind == KindRun && !action.Builtin && slices.ContainsFunc(action.Argv, func(text string) bool { return strings.Contains(text, name) })
-		}) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *command) eval() outcome {
 	text := strings.Join(c.operandTexts(), " ")
 	for _, given := range c.Options { // Invoke-Expression -Command
@@ -175,6 +124,32 @@ func (c *command) eval() outcome {
 	sc := c.shellScope()
 	sc.env = c.sc.env
 	return c.evaluate(text, c.st, sc)
+}
+
+var variableUse = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
+
+// trap notes a command for the end of the line. If its variables are set already, it could run at once too.
+func (c *command) trap() {
+	c.sc.repeated, c.traps = true, append(c.traps, c)
+	text := c.Operands[0].Text
+	if !slices.ContainsFunc(variableUse.FindAllStringSubmatch(text, -1), func(use []string) bool { return !c.st.has(use[1]) }) && !c.st.has(functionPrefix+text) {
+		c.evaluate(text, c.st, c.shellScope())
+	}
+}
+
+// springTraps follows the traps that a line has set, in the states that it ends in.
+func (a *analysis) springTraps(from int, end outcome) {
+	traps := slices.Clone(a.traps[from:])
+	a.traps = a.traps[:from]
+	for _, c := range traps {
+		states := a.join(end.ok, end.failed)
+		if len(states) == 0 {
+			states = []state{c.st}
+		}
+		for _, st := range states {
+			c.evaluate(c.Operands[0].Text, st, c.shellScope())
+		}
+	}
 }
 
 func (c *command) source() outcome {

@@ -142,6 +142,8 @@ type stream struct {
 	from []string
 	// file is set when it is a file's content.
 	file string
+	// sifted says that only some of its lines may come through.
+	sifted bool
 }
 
 func (s *stream) text() string {

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"cmp"
+	"encoding/base64"
 	"path"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ func (c *command) emit(text string) {
 	}
 	if c.spend(len(text)) {
 		out.pieces, out.from = append(out.pieces, text), c.union(out.from, from...)
+		out.sifted = out.sifted || c.Prints == "lines" || c.Prints == "input" && c.sc.in != nil && c.sc.in.sifted
 	}
 }
 
@@ -48,6 +50,9 @@ func (c *command) output() string {
 		return c.formatted()
 	case c.Prints == "input" || c.Prints == "lines":
 		return c.passedOn()
+	case c.Prints == "decoded" && c.sc.in != nil && len(operands) == 0:
+		plain, _ := base64.StdEncoding.DecodeString(strings.TrimSpace(c.input(c.sc))) // what is not base64 is unknown
+		return strings.ToValidUTF8(string(plain), "?")
 	case c.sc.remote:
 		return ""
 	}
@@ -57,7 +62,11 @@ func (c *command) output() string {
 	case "top":
 		return c.workingTree() + "\n"
 	case "temp":
-		return c.tempName(first) + "\n"
+		name := c.tempName(first)
+		if c.Has("--directory") && !hasHole(name+c.at.cwd) {
+			c.disk.AssumeFolder(c.joined(name, c.at))
+		}
+		return name + "\n"
 	case "listing":
 		return c.listing()
 	case "join":
@@ -83,18 +92,21 @@ func (c *command) output() string {
 }
 
 func (c *command) echoed() string {
-	words, escapes := c.operandTexts(), false
+	words, escapes, end := c.operandTexts(), false, "\n"
 	if c.sc.dialect == powerShell {
 		return strings.ReplaceAll(strings.Join(words, "\n"), listSeparator, "\n") + "\n"
 	}
 	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' && strings.Trim(words[0][1:], "neE") == "" {
+		if strings.Contains(words[0], "n") {
+			end = ""
+		}
 		escapes, words = escapes || strings.Contains(words[0], "e"), words[1:]
 	}
 	text := strings.Join(words, " ")
 	if escapes {
 		text, _, _ = expand.Format(nil, text, nil) // with no arguments it cannot fail
 	}
-	return text + "\n"
+	return text + end
 }
 
 func (c *command) formatted() string {

@@ -148,6 +148,8 @@ func (a *analysis) variable(st state, name string) (expand.Variable, bool) {
 		return text(st.cwd)
 	case "HOME", "USERPROFILE":
 		return text(a.disk.Home)
+	case "IFS":
+		return text(" \t\n")
 	case "TMPDIR":
 		return text(a.disk.Temp)
 	case "TEMP", "TMP":

@@ -128,7 +128,7 @@ programs:
     options: -r|--recurse-paths -m|--move -q|--quiet -j|--junk-paths -x|--exclude= -i|--include= -P|--password=
     first: write
     each: read
-    when: [{any: --recurse-paths, add: tree}, {any: --move, each: read+delete+moved}]
+    when: [{any: --recurse-paths, each: read+tree}, {any: --move, each: read+delete+moved+tree}]
   unzip:
     options: -d=into -x= -P= -l -t -p -c -o -q -v -Z
     first: read

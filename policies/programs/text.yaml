@@ -10,11 +10,13 @@ programs:
     options: -n|--lines= -c|--bytes= -q|--quiet -v|--verbose
     each: read
     prints: lines
+    when: [{any: --bytes, prints: unknown}]
   tail:
     is: abbreviates
     options: -n|--lines= -c|--bytes= -q|--quiet -v|--verbose -f|--follow=? -F -s|--sleep-interval= --pid=
     each: read
     prints: lines
+    when: [{any: --bytes, prints: unknown}]
   tac: {options: -s|--separator=, each: read, prints: lines}
   tee: {is: abbreviates, options: -a|--append -i|--ignore-interrupts, each: write, prints: input}
   sponge: {each: write}
@@ -37,7 +39,8 @@ programs:
   od: {options: -A|--address-radix= -t|--format= -N|--read-bytes= -j|--skip-bytes=, each: read}
   xxd: {is: single-dash, options: -l= -s= -c= -g=, first: read write}
   hexdump hd strings: {options: -n= -s= -e= -t=, each: read}
-  base64 base32 basenc: {is: abbreviates, options: -d|--decode -w|--wrap= -o|--output=write, each: read}
+  base64: {is: abbreviates, options: -d|-D|--decode -w|--wrap= -o|--output=write, each: read, when: [{any: --decode, prints: decoded}]}
+  base32 basenc: {is: abbreviates, options: -d|--decode -w|--wrap=, each: read}
   md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum: {options: -a|--algorithm= -c|--check, each: read}
   rev pr comm cmp tsort look pv lolcat glow nm objdump readelf otool uuencode pdftotext: {each: read}
   less more most: {is: plus, options: -o|-O|--log-file=write -p|--pattern=, each: read}

@@ -224,10 +224,10 @@ func (d *Disk) read(dir string) listing {
 	}
 	folder, err := os.Open(dir)
 	if err != nil {
-		return listing{err: fs.ErrNotExist}
+		return listing{} // it is not made yet, or the shell cannot list it either
 	}
 	defer folder.Close()
-	entries, _ := folder.ReadDir(room + 1) // what cannot be read cannot be matched by the shell either
+	entries, _ := folder.ReadDir(room + 1) // an empty folder is an error too
 	d.listed += len(entries) + 8
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	if len(entries) > room {

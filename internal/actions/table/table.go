@@ -2,7 +2,7 @@
 package table
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 )
 
 // Table holds rows by name. It does not change once loaded.
@@ -37,12 +38,23 @@ func Load(folder fs.FS) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		text, err := fs.ReadFile(folder, entry.Name())
-		if err == nil {
-			err = t.add(text)
-		}
-		if err != nil {
+	// Reading YAML is most of the time that a daemon's first call waits for this.
+	documents := make([]yaml.Node, len(entries))
+	var group errgroup.Group
+	for i, entry := range entries {
+		group.Go(func() error {
+			text, err := fs.ReadFile(folder, entry.Name())
+			if err = cmp.Or(err, yaml.Unmarshal(text, &documents[i])); err != nil {
+				return fmt.Errorf("%s: %w", entry.Name(), err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, entry := range entries {
+		if err := t.add(&documents[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name(), err)
 		}
 	}
@@ -56,24 +68,21 @@ func (t *Table) With(rows []byte) (*Table, error) {
 	if err := json.Unmarshal(rows, &value); err != nil {
 		return nil, fmt.Errorf("the rows are not JSON: %w", err)
 	}
-	var plain bytes.Buffer
-	if err := json.NewEncoder(&plain).Encode(value); err != nil {
+	plain, _ := json.Marshal(value) // it came from JSON
+	var document yaml.Node
+	if err := yaml.Unmarshal(plain, &document); err != nil {
 		return nil, err
 	}
 	c := *t
 	c.Programs, c.Cmdlets, c.Cmd, c.Tools = maps.Clone(t.Programs), maps.Clone(t.Cmdlets), maps.Clone(t.Cmd), maps.Clone(t.Tools)
 	c.SystemFolders, c.Hijackers = slices.Clip(t.SystemFolders), slices.Clip(t.Hijackers)
-	if err := c.add(plain.Bytes()); err != nil {
+	if err := c.add(&document); err != nil {
 		return nil, err
 	}
 	return &c, nil
 }
 
-func (t *Table) add(text []byte) error {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return err
-	}
+func (t *Table) add(document *yaml.Node) error {
 	var d decoder
 	for key, value := range d.fields(document.Content[0]) {
 		if value.Tag == "!!null" {
