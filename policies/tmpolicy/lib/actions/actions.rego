@@ -1,5 +1,5 @@
 # METADATA
-# description: What the call does, for rules. The patterns are those of the matrix. docs/actions.md describes each action.
+# description: What the call does, for rules. The patterns are those of the matrix.
 package tmpolicy.lib.actions
 
 import data.tmpolicy.lib.patterns

@@ -50,19 +50,23 @@ findings contains _warning(array.concat(at, [pattern]), message, `move the excep
 	text.normalize(at[1]) != "*"
 	some pattern, effect in entry
 	lower(effect) != "deny"
-	everyone := ["*", "permission"]
-	some gate in matrix.gates(everyone, matrix.gating_keys(everyone, key), _domain_of(key))
+	some gate in matrix.gates(_everyone, matrix.gating_keys(_everyone, key), _domain_of(key))
 	_strictness[gate.effect] > _strictness[lower(effect)]
 	count(gate.lifted_by) == 0
 	other := min({wider | some wider in gate.patterns; patterns.within(_domain_of(key), pattern, wider)})
-	message := sprintf("this is always overridden, since %s", [matrix.reason(everyone, gate.effect, gate.key, other)])
+	message := sprintf("this is always overridden, since %s", [matrix.reason(_everyone, gate.effect, gate.key, other)])
 }
+
+_everyone := ["*", "permission"]
 
 _strictness := {"allow": 0, "ask": 1, "deny": 2}
 
 _domain_of(key) := object.get(_domains, tools.canonical(key), "argument")
 
-_domains := object.union({tool: "path" | some tool in hosts.file_tools}, {"shell": "command", "webfetch": "url", "subagent": "agent"})
+_domains := object.union(
+	{"shell": "command", "webfetch": "url", "subagent": "agent"},
+	{tool: "path" | some tool in hosts.file_tools},
+)
 
 _stray_in_pattern := "a curly quote or a stray space would be matched as it stands"
 

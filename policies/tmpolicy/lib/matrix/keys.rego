@@ -11,14 +11,16 @@ keys_for(source, tool) := (exact | implied) | wide if {
 	exact := {[2, key] | some key, _ in index.names[tools.canonical(tool)]; not tools.is_other_server(key, tool)}
 	implied := {[1, key] | some [key, pattern] in index.implied; tools.covers(pattern, tool)}
 	globs := {[key, pattern] | some [key, pattern] in index.globs; tools.covers(pattern, tool)}
-	wide := {[0 - count([1 | some [_, other] in globs; _is_narrower_key(other, pattern)]), key] | some [key, pattern] in globs}
+	wide := {[0 - count(narrower), key] |
+		some [key, pattern] in globs
+		narrower := [other | some [_, other] in globs; _is_narrower_key(other, pattern)]
+	}
 }
 
 # The keys that bind every tool that reads, edits or fetches. A plain `read` speaks for its tool only.
-binding_keys(source, tool) := {[2, key] |
-	some key, _ in _index(source).names[tool]
-	true in {is_object(entries(source)[key]), tool != "read"}
-}
+_binding_keys(source, tool) := {[2, key] | some key, _ in _index(source).names[tool]} if tool != "read"
+
+_binding_keys(source, "read") := {[2, key] | some key, _ in _index(source).names.read; is_object(entries(source)[key])}
 
 _index(source) := {"names": names, "implied": implied, "globs": globs} if {
 	keys := object.keys(entries(source))

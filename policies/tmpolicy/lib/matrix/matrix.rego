@@ -21,7 +21,7 @@ sources(agent, above) := own | inherited if {
 }
 
 # A matrix as it is written.
-entries([role, field]) := settings.config.roles[role][field]
+entries(source) := settings.config.roles[source[0]][source[1]]
 
 # Why a matrix takes a tool away. Undefined when it does not. Of the keys with the highest rank, the strictest counts.
 removal(source, tool) := reason(source, "deny", key, "*") if {

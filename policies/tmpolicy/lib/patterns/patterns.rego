@@ -10,7 +10,7 @@ line(spellings) := concat("\u0000", array.flatten(["", "", clean, ""])) if {
 	clean := [replace(spelling, "\u0000", " ") | some spelling in spellings]
 }
 
-# A regular expression for the lines that fit any of some patterns, under `false`, and one that ignores case, under `true`.
+# Two regular expressions for the lines that fit any of some patterns, by whether they ignore case.
 matcher(domain, patterns) := {false: expression, true: concat("", ["(?i)", expression])} if {
 	expression := concat("|", _alternatives(domain, patterns) | {_nothing})
 }
@@ -62,10 +62,10 @@ _argument_name := `^[A-Za-z_][\w.-]*=`
 _any_spelling(globs) := _around(`\x00`, globs, `\x00`)
 
 # A set of one regular expression that has any of the globs between two others. Without globs it is empty.
-_around(before, globs, after) := {concat("", [before, "(?:", any, ")", after]) |
+_around(before, globs, after) := {concat("", [before, "(?:", choice, ")", after]) |
 	count(globs) > 0
 	escaped := regex.replace(concat("\u0000", sort(globs)), `[\\.+^$(){}|\[\]]`, `\$0`)
-	any := strings.replace_n(_wildcards, regex.replace(replace(escaped, "/**/", "/\u0001"), `\*+`, "*"))
+	choice := strings.replace_n(_wildcards, regex.replace(replace(escaped, "/**/", "/\u0001"), `\*+`, "*"))
 }
 
 # "/**/" may be no folder at all.

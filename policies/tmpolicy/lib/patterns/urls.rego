@@ -4,7 +4,8 @@ package tmpolicy.lib.patterns
 url_spellings(url) := array.concat([url], [spelling |
 	some [_, scheme, name, rest] in regex.find_all_string_submatch_n(_url_parts, url, 1)
 	host := trim_suffix(lower(name), ".")
-	some spelling in [host, concat("", ["domain:", host]), concat("", [host, rest]), concat("", [lower(scheme), host, rest])]
+	some parts in [[host], ["domain:", host], [host, rest], [lower(scheme), host, rest]]
+	spelling := concat("", parts)
 ])
 
 _url_parts := `(?s)^(\w+://)(?:[^/\\?#]*@)?([^/\\?#:]+)(?::\d*)?(.*)`

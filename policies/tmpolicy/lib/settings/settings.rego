@@ -23,8 +23,7 @@ disabled_rules contains name if {
 
 # Whether the team has switched on a rule that is off by default.
 is_enabled(name) if {
-	some key, _ in config.rules[name]
-	key in {"enabled", "mode"}
+	count(config.rules[name]) > 0
 	not name in disabled_rules
 }
 

@@ -22,9 +22,6 @@ is_pattern(pattern) if strings.count(pattern, "*") + strings.count(pattern, "?")
 # Whether the whole subject fits a pattern in which `*` is any text and `?` any character.
 matches(pattern, subject) if regex.match(as_regex(pattern), subject)
 
-# Whether two such patterns have some text in common, as far as one's own text shows.
-overlap(one, other) := true in {regex.match(as_regex(one), other), regex.match(as_regex(other), one)}
-
 # The regular expression for such a pattern.
 as_regex(pattern) := concat("", ["(?s)^", strings.replace_n({"*": ".*", "?": "."}, escaped), "$"]) if {
 	escaped := regex.replace(pattern, `[\\.+^$(){}|\[\]]`, `\$0`)

@@ -52,7 +52,8 @@ _merged("list", effect, outputs) := _items(outputs, effect)
 
 _merged("lines", effect, outputs) := _items(outputs, effect)
 
-# Refusing text that the host made, such as a child's report, would lose it. A rule that might have refused, and failed, refuses.
+# Refusing text that the host made, such as a child's report, would lose it.
+# A rule that might have refused, and failed, refuses.
 _merged("refusal", effect, outputs) := array.concat(_items(outputs, effect), failed) if {
 	not input.synthetic
 	failed := [{"rule": name, "reason": sprintf("rule %s failed: %s", [name, output.failure.message])} |

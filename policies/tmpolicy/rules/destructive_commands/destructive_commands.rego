@@ -1,6 +1,6 @@
 # METADATA
 # title: Destructive commands
-# description: Asks before what cannot be undone. It judges only what a call shows, and is off unless the config enables it.
+# description: Asks before what cannot be undone, as far as a call shows it. It is off unless the config enables it.
 package tmpolicy.rules.destructive_commands
 
 import data.tmpolicy.lib.actions
@@ -98,6 +98,7 @@ _runs_a_download(run) if {
 }
 
 _runs_a_download(run) if {
+	run.script
 	some file in actions.changes
 	file.path == run.script
 	_is_download(file)

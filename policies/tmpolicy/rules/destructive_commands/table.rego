@@ -87,7 +87,10 @@ _infrastructure := {
 	"fly": _cloud,
 }
 
-_sql := [{"harm": _drops, "text": `(?i)\b(drop\s+(database|schema|table)|truncate\s+\w)|\bdelete\s+from\s+[\w."]+\s*(;|$)`}]
+_sql := [
+	{"harm": _drops, "text": `(?i)\b(drop\s+(database|schema|table)|truncate\s+\w)`},
+	{"harm": _drops, "text": `(?i)\bdelete\s+from\s+[\w."]+\s*(;|$)`},
+]
 
 _containers := [{"harm": _drops, "operands": `^(volume (rm|prune)|system prune)\b`}]
 

@@ -16,6 +16,7 @@ ask contains {"reason": "changing the policy or the hook settings needs approval
 ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	input.type == "tool.call"
 	some run in array.concat(actions.runs, actions.mentions)
+	contains(concat(" ", run.argv), "tmpolicy")
 	_rewires(run)
 }
 
@@ -31,7 +32,8 @@ _touched := array.flatten([
 	[command | some unknown in actions.unknowns; unknown.words == ["*"]; some command in input.commands],
 ])
 
-# A project's policy; the organisation's, and the daemon's stored copy of it; the hosts' settings; and the folder in force.
+# A project's policy; the organisation's, and the daemon's stored copy of it; the hosts' settings;
+# and the folder in force.
 _guarded := concat("|", array.concat(
 	[
 		`\.tmpolicy\b`,
@@ -47,14 +49,4 @@ _rewires(run) if {
 	not run.help
 }
 
-_rewires(run) if {
-	run.program in {"pkill", "killall", "taskkill", "Stop-Process"}
-	some word in run.argv
-	contains(word, "tmpolicy")
-}
-
-_rewires(run) if {
-	run.program == "kill"
-	count({"pgrep", "pidof"} & {program | some program in run.fed_by}) > 0
-	contains(concat(" ", run.argv), "tmpolicy")
-}
+_rewires(run) if run.program in {"kill", "pkill", "killall", "taskkill", "Stop-Process"}

@@ -5,20 +5,18 @@ import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.patterns
 
 # The entries under read, edit and webfetch bind whatever reads, edits or fetches.
-_bound_findings contains _finding(source, gate, _domains[entry], subjects) if {
-	some [source, entry, gate] in _bound_gates
-	subjects := [subject |
-		some subject in _subjects_of(entry)
-		subject.entry == entry
-		subject.sure
-		[subject.free, gate.spares_free] != [true, true]
-	]
+_bound_findings contains _finding(source, gate, _domains[entry], hits) if {
+	some entry, gates in _bound_gates
+	count(_subjects[entry]) > 0
+	some [source, gate] in gates
+	hits := [hit | some hit in _hits(gate, _subjects[entry]); not _is_exempt(gate, hit.action)]
 }
 
 # Deleting or copying a folder reaches a gated path below it, whether or not that is on the disk now.
 _bound_findings contains _finding_for(source, gate, pattern) if {
-	some [source, entry, gate] in _bound_gates
+	some entry, gates in _bound_gates
 	some folder in _whole_folders[entry]
+	some [source, gate] in gates
 	some pattern in gate.patterns
 	some [stem, true] in patterns.path_forms([pattern])
 	some name in folder.names
@@ -27,19 +25,15 @@ _bound_findings contains _finding_for(source, gate, pattern) if {
 
 _domains := {"read": "path", "edit": "path", "webfetch": "url"}
 
-_subjects_of(entry) := _files if entry != "webfetch"
-
-_subjects_of("webfetch") := _urls
-
 # An entry that speaks for the called tool is left to own_entry.rego, where a key of the tool's own can win over it.
-_bound_gates := [[source, entry, gate] |
+_bound_gates[entry] contains [source, gate] if {
 	some source in _sources
 	some entry, domain in _domains
 	keys := matrix.bound_keys(source, entry)
 	count(keys) > 0
 	not _is_own(source, keys)
 	some gate in matrix.gates(source, keys, domain)
-]
+}
 
 _is_own(source, keys) if {
 	some [_, key] in keys
@@ -47,9 +41,16 @@ _is_own(source, keys) if {
 	key == own
 }
 
-_whole_folders["edit"] := [file | some file in actions.changes; file.kind == "delete"; file.recursive; not file.partial]
+_is_exempt(gate, action) if {
+	gate.spares_free
+	_is_free(action)
+}
+
+_is_exempt(_, action) if _is_guess(action)
+
+_whole_folders.edit := [file | some file in actions.changes; file.recursive; file.kind == "delete"; not file.partial]
 
 # A search of a whole folder passes.
-_whole_folders["read"] := [file | some file in actions.reads; file.recursive; file.by in _copiers]
+_whole_folders.read := [file | some file in actions.reads; file.recursive; file.by in _copiers]
 
 _copiers := {"cp", "tar", "zip", "7z", "rsync", "scp", "Copy-Item", "Compress-Archive"}

@@ -37,11 +37,13 @@ _main_field := [field | some field in hosts.subject_fields; is_string(_args[fiel
 # NAME=PATTERN lifts "*" when it fits every value of that argument.
 _is_lifted_by_name(source, keys, gate) if {
 	gate.catch_all
-	"argument" in _call_domains
 	some by_name in matrix.gates(source, keys, "argument")
 	[by_name.catch_all, by_name.key, by_name.effect] == [true, gate.key, gate.effect]
-	some name in {found.name | some found in _values}
-	every found in {found | some found in _values; found.name == name} {
-		regex.match(by_name.unless[false], _argument("", found).line)
-	}
+	some subjects in _arguments_by_name
+	count(_hits(by_name, subjects)) == 0
+}
+
+_arguments_by_name[found.name] contains _argument("", found) if {
+	"argument" in _call_domains
+	some found in _values
 }

@@ -25,15 +25,19 @@ _named_in(gate, runs) := max({[count(pattern), pattern] |
 _candidates(gate, run) := gate.patterns if _text_fits(gate, run)
 
 _candidates(gate, run) := {pattern |
-	some name in array.flatten([run.program, object.get(run, "aliases", []), "*"])
+	some name in array.concat(patterns.program_names(run), ["*"])
 	some pattern in gate.by_program[lower(name)]
 } if {
 	not _text_fits(gate, run)
 }
 
-_text_fits(gate, run) if regex.match(gate.fits[actions.folds_case(run)], patterns.line(patterns.command_spellings(run)))
+_text_fits(gate, run) if {
+	regex.match(gate.fits[actions.folds_case(run)], patterns.line(patterns.command_spellings(run)))
+}
 
-_is_lifted(gate, run) if regex.match(gate.unless[actions.folds_case(run)], patterns.line(patterns.trusted_spellings(run)))
+_is_lifted(gate, run) if {
+	regex.match(gate.unless[actions.folds_case(run)], patterns.line(patterns.trusted_spellings(run)))
+}
 
 _is_lifted(gate, _) if "*" in gate.lifted_by
 
@@ -46,7 +50,10 @@ _is_lifted(gate, run) if {
 # An allow-list need not name harmless wrappers, or the shell's own bookkeeping.
 _commands_that_matter := _real_commands if count(_real_commands) > 0
 
-_commands_that_matter := actions.runs if [count(_real_commands), count(actions.runs) > 0] == [0, true]
+_commands_that_matter := actions.runs if {
+	count(_real_commands) == 0
+	count(actions.runs) > 0
+}
 
 _commands_that_matter := [{"program": "", "argv": [""]}] if count(actions.runs) == 0
 

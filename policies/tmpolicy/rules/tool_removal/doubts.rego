@@ -17,24 +17,25 @@ _doubts contains _doubt(_finding_for(source, gate, pattern), "some of this call 
 
 # A computed target, or code that cannot be seen, could be any file or URL.
 _doubts contains _doubt(_finding_for(source, gate, "*"), "this call does not show all that it touches") if {
-	some [source, entry, gate] in _bound_gates
-	gate.catch_all
+	count(_bound_gates) > 0
 	some unknown in actions.unknowns
-	entry == _may_use(unknown)
+	some [source, gate] in _bound_gates[_may_use(unknown)]
+	gate.catch_all
 }
 
 # An unlisted program or inline code names a gated path.
-_doubts contains _doubt(_finding(source, gate, "path", _mentioned_files), "this call names it") if {
-	some [source, entry, gate] in _bound_gates
-	entry != "webfetch"
+_doubts contains _doubt(_finding(source, gate, "path", _hits(gate, _mentioned_files)), "this call names it") if {
+	count(_bound_gates) > 0
+	count(_mentioned_files) > 0
+	some entry in ["read", "edit"]
+	some [source, gate] in _bound_gates[entry]
 	not gate.catch_all
 }
 
 # Or it names a gated command.
-_doubts contains _doubt(_finding_for(source, gate, _named_in(gate, runs)), "this call names it") if {
+_doubts contains _doubt(_finding_for(source, gate, _named_in(gate, _mentioned_runs)), "this call names it") if {
 	some [source, gate] in _command_gates
 	not gate.catch_all
-	runs := [mention | some mention in actions.mentions; mention.kind == "run"]
 }
 
 _doubt(finding, why) := {"effect": "ask", "reason": sprintf("%s, and %s", [finding.reason, why]), "catch_all": true}
@@ -64,8 +65,9 @@ _may_use(unknown) := "edit" if unknown.words == ["*"]
 
 _may_use(unknown) := "webfetch" if unknown.access == "fetch"
 
-# An unknown tool's path argument is no more than a mention, unless the tool's name says what it does.
-_mentioned_files := array.concat(
-	[{"line": patterns.line(mention.names), "folds": actions.folds_case(mention)} | some mention in actions.mentions],
-	[file | some file in _files; not file.sure],
-)
+_mentioned_runs := [mention | some mention in actions.mentions; mention.kind == "run"]
+
+_mentioned_files := _as_subjects(array.concat(
+	[mention | some mention in actions.mentions; mention.names],
+	[action | some action in input.actions; action.guessed; _is_guess(action)],
+))

@@ -28,8 +28,9 @@ deny_prompt contains {"reason": sprintf("%s, which this prompt attaches", [reaso
 _findings := (_own_findings | _bound_findings) | _doubts
 
 # A pattern that names the thing says more than "*" does.
-_reasons(effect) := {finding.reason | some finding in found; finding.catch_all == min({other.catch_all | some other in found})} if {
+_reasons(effect) := {finding.reason | some finding in found; finding.catch_all == all_catch_all} if {
 	found := {finding | some finding in _findings; finding.effect == effect}
+	all_catch_all := min({finding.catch_all | some finding in found})
 }
 
 # While it is in doubt who a session is, the matrices of every candidate bind it.
@@ -38,14 +39,14 @@ _sources contains source if {
 	some source in matrix.sources(identity.agent, lineage.possible_agents)
 }
 
-# What a gate makes of some subjects. A subject has its `line` of spellings, and says whether it `folds` case.
-_finding(source, gate, domain, subjects) := _finding_for(source, gate, _culprit(gate, domain, hit)) if {
-	hit := [subject |
-		some subject in subjects
-		regex.match(gate.fits[subject.folds], subject.line)
-		not regex.match(gate.unless[subject.folds], subject.line)
-	][0]
-}
+# The subjects that a gate stops. A subject has its `line` of spellings, and says whether it `folds` case.
+_hits(gate, subjects) := [subject |
+	some subject in subjects
+	regex.match(gate.fits[subject.folds], subject.line)
+	not regex.match(gate.unless[subject.folds], subject.line)
+]
+
+_finding(source, gate, domain, hits) := _finding_for(source, gate, _culprit(gate, domain, hits[0]))
 
 _finding_for(source, gate, pattern) := {
 	"effect": gate.effect,

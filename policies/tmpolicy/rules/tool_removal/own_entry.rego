@@ -15,7 +15,7 @@ _own_findings contains {"effect": "deny", "reason": matrix.removal(source, tool)
 }
 
 # An entry with no patterns needs no arguments, so `tmpolicy diff` can replay such calls without them.
-_own_findings contains _finding(source, gate, "agent", [_blank]) if {
+_own_findings contains _finding(source, gate, "agent", _hits(gate, [_blank])) if {
 	some [source, tool] in _own_entries
 	not matrix.has_patterns(source, tool)
 	some gate in matrix.gates(source, matrix.gating_keys(source, tool), "agent")
@@ -26,9 +26,13 @@ _own_findings contains _judge(source, gate, domain) if {
 	some [source, keys] in _pattern_entries
 	some domain in _call_domains
 	some gate in matrix.gates(source, keys, domain)
-	true in {gate.catch_all == false, domain == _call_domains[0]}
+	_applies(gate, domain)
 	not _is_lifted_by_name(source, keys, gate)
 }
+
+_applies(gate, _) if not gate.catch_all
+
+_applies(_, domain) if domain == _call_domains[0]
 
 _own_entries contains [source, tool] if {
 	some source in _sources
@@ -61,7 +65,7 @@ _has("path") if {
 
 _has("url") if {
 	tools.canonical(input.tool) != "shell"
-	count(_urls) > 0
+	count(actions.fetches) > 0
 }
 
 _has("agent") if tools.canonical(input.tool) == "subagent"
@@ -75,21 +79,29 @@ _has_commands if count(actions.runs) > 0
 
 _is_well_known if tools.canonical(input.tool) in {"shell", "subagent"}
 
-_is_well_known if [tools.canonical(input.tool) in hosts.file_tools, count(_own_subjects.path) > 0] == [true, true]
+_is_well_known if {
+	tools.canonical(input.tool) in hosts.file_tools
+	count(_own_subjects.path) > 0
+}
 
-_is_well_known if [tools.canonical(input.tool), count(_urls) > 0] == ["webfetch", true]
+_is_well_known if {
+	tools.canonical(input.tool) == "webfetch"
+	count(actions.fetches) > 0
+}
 
 _judge(source, gate, "command") := _command_finding(source, gate)
 
-_judge(source, gate, domain) := _finding(source, gate, domain, _own_subjects[domain]) if domain in {"path", "url", "agent"}
+_judge(source, gate, domain) := _finding(source, gate, domain, _hits(gate, _own_subjects[domain])) if {
+	domain in {"path", "url", "agent"}
+}
 
-_judge(source, gate, "argument") := _finding(source, gate, "argument", _arguments) if not gate.catch_all
+_judge(source, gate, "argument") := _finding(source, gate, "argument", _hits(gate, _arguments)) if not gate.catch_all
 
-_judge(source, gate, "argument") := _finding(source, gate, "argument", _main_arguments) if gate.catch_all
+_judge(source, gate, "argument") := _finding(source, gate, "argument", _hits(gate, _main_arguments)) if gate.catch_all
 
 _blank := {"line": patterns.line([""]), "folds": false}
 
-_own_subjects["url"] := _urls
+_own_subjects["url"] := _subjects.webfetch
 
 _own_subjects["path"] := _files if count(_files) > 0
 

@@ -5,25 +5,22 @@ import data.tmpolicy.lib.hosts
 import data.tmpolicy.lib.patterns
 import data.tmpolicy.lib.tools
 
-# The call's files and URLs, as gates take them. One is `free` if a shell may use it unless a pattern names it.
-# It is `sure` unless it comes from an argument of an unknown tool, whose name does not say that it uses files.
-_files := [{
-	"line": concat("\u0000", array.flatten(["", "", file.names, ""])),
-	"folds": object.get(file, "folds_case", false),
-	"free": _is_free[[file.zone, object.get(file, "by", "") != ""]],
-	"entry": _entries[file.kind],
-	"sure": true in {object.get(file, "guessed", false) == false, _name_says_so},
-} |
-	some file in array.concat(input.actions, _contents)
+# The call's files and URLs as gates take them, by the entry that binds them.
+_subjects["read"] := _as_subjects(actions.reads)
+
+_subjects["edit"] := _as_subjects(array.concat(actions.changes, _contents))
+
+_subjects["webfetch"] := [{"line": patterns.line(patterns.url_spellings(fetch.url)), "folds": false, "action": fetch} |
+	some fetch in actions.fetches
 ]
 
-_entries := {"read": "read", "write": "edit", "delete": "edit"}
+_files := array.concat(_subjects.read, _subjects.edit)
 
-# By zone, and by whether a shell does it.
-_is_free[[zone, in_shell]] := [zone in {"temp", "device"}, in_shell] == [true, true] if {
-	some zone in {"workspace", "home", "temp", "device", "other", "unknown"}
-	some in_shell in {true, false}
-}
+# This is patterns.line written out, since a call may have thousands of files. No path holds a NUL.
+_as_subjects(files) := [{"line": line, "folds": object.get(file, "folds_case", false), "action": file} |
+	some file in files
+	line := concat("\u0000", array.flatten(["", "", file.names, ""]))
+]
 
 # Deleting a folder deletes what is in it.
 _contents := [object.union(object.remove(folder, {"contents"}), {"names": names}) |
@@ -32,16 +29,22 @@ _contents := [object.union(object.remove(folder, {"contents"}), {"names": names}
 	names := [concat("/", [trim_suffix(name, "/"), inner]) | some name in folder.names]
 ]
 
-default _name_says_so := false
+# A shell may use these unless a pattern names them.
+_is_free(action) if {
+	action.by
+	action.zone in {"temp", "device"}
+}
 
-_name_says_so if regex.match(hosts.file_verbs, tools.canonical(input.tool))
+_is_free(action) if {
+	action.by
+	action.loopback
+}
 
-_urls := [{
-	"line": patterns.line(patterns.url_spellings(fetch.url)),
-	"folds": false,
-	"free": [object.get(fetch, "by", "") != "", object.get(fetch, "loopback", false)] == [true, true],
-	"entry": "webfetch",
-	"sure": true,
-} |
-	some fetch in actions.fetches
-]
+# An unknown tool's path argument is only a guess, unless the tool's name says that it uses files.
+_is_guess(action) if {
+	action.guessed
+	action.path
+	not _tool_uses_files
+}
+
+_tool_uses_files if regex.match(hosts.file_verbs, tools.canonical(input.tool))
