@@ -13,7 +13,7 @@ BENCH := CGO_ENABLED=0 go test -run '^$$' -timeout 30m -bench
 # Tests and benchmarks compare against stock OPA.
 export PATH := $(dir $(OPA)):$(PATH)
 
-.PHONY: build test test-policies test-race test-soak test-hosts test-browser lint cross bench release test-release
+.PHONY: build test test-policies test-race test-soak test-hosts test-browser test-oracles lint cross bench release test-release
 
 build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -37,9 +37,12 @@ test-hosts: ## Run the five real hosts offline; needs Linux and npm
 test-browser: ## Test the ui in headless Chromium, which must be on PATH
 	go test -count 1 -tags browser ./tests/browser/
 
+test-oracles: ## Hold actions to bash under strace, and to PowerShell's parser; needs Linux, and strace and pwsh on PATH
+	go test -count 1 -tags oracles ./tests/oracles/
+
 lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
 	go mod tidy -diff
-	go vet -tags hosts,browser,soak,release ./...
+	go vet -tags hosts,browser,soak,release,oracles ./...
 	$(GOLANGCI) run
 	$(OPA) check --strict policies/
 	$(REGAL) lint policies/

@@ -84,13 +84,17 @@ func (a *analysis) file(w word, role table.Role, at site) {
 		action := Action{Kind: access.kind, By: at.by, Guessed: at.guessed, Glob: w.glob, Moved: access.role == table.Delete && role.Has(table.Moved)}
 		action.Recursive = role.Has(table.Tree) && a.kindOf(name) != disk.File
 		// Removing, renaming or replacing a link leaves its target alone.
-		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved))
+		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved) || !role.Has(table.Source))
 		if !follow && !hasHole(name) && a.disk.IsLink(name) {
 			action.Recursive = false
 		}
 		action.Partial = action.Recursive && role.Has(table.Partial)
 		if action.Recursive && access.role == table.Delete && !hasHole(name) {
-			action.Contents = a.disk.Below(name, maxContents, true, nil)
+			var filter disk.Filter
+			if role.Has(table.Pathspec) {
+				filter = outsideGit
+			}
+			action.Contents = a.disk.Below(name, maxContents, false, filter)
 		}
 		action.Computed = w.wide
 		a.report(action, name, follow)

@@ -18,7 +18,7 @@ func (c *command) git() {
 		}
 		hidden = hidden || strings.HasPrefix(pair, "GIT_CONFIG") && strings.Contains(strings.ToLower(pair), "alias.")
 	}
-	if len(c.Parsed.Commands) > 0 || len(c.Operands) == 0 { // an alias cannot replace one of git's own commands
+	if len(c.Subcommands) > 0 || len(c.Operands) == 0 { // an alias cannot replace one of git's own commands
 		return
 	}
 	called, alias := c.Operands[0], ""
@@ -77,4 +77,10 @@ func (c *command) pathspec(u *use, at *site) bool {
 	c.named++
 	c.searched(s, u.role, *at)
 	return false
+}
+
+// outsideGit leaves out the repository itself, which no pathspec reaches.
+func outsideGit(rel string, _ bool) (keep, enter bool) {
+	keep = path.Base(rel) != ".git"
+	return keep, keep
 }

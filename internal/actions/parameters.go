@@ -30,7 +30,7 @@ func (e *expander) parameter(p *syntax.ParamExp) syntax.WordPart {
 		return unknown(nil, p.Length || slices.Contains(plainVariables, p.Param.Value))
 	case cuts && (hasHole(value) || len(value) > 4096), p.Index != nil && (index == nil || strings.Trim(index.Lit(), "@*0123456789") != "" || index.Lit() == "" || hasHole(variable.Str)):
 		return unknown(e.feeders(nil, value), p.Length)
-	case p.Excl && !e.st.has(value), p.Slice != nil && !(isNumber(p.Slice.Offset) && isNumber(p.Slice.Length)):
+	case p.Excl && !e.st.has(value), p.Slice != nil && (!isNumber(p.Slice.Offset) || !isNumber(p.Slice.Length)):
 		return unknown(nil, false)
 	}
 	prepared := *p

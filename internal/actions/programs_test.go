@@ -165,7 +165,7 @@ func TestATeamAddsRows(t *testing.T) {
 func TestABadRowNamesItsField(t *testing.T) {
 	for rows, want := range map[string]string{
 		`{"programs":{"a":{"each":"raed"}}}`:                    `programs.a.each: unknown role "raed"`,
-		`{"programs":{"a":{"commands":{"b":{"eahc":"x"}}}}}`:    `programs.a.commands.b.eahc: unknown key "eahc"`,
+		`{"programs":{"a":{"commands":{"b":{"eech":"x"}}}}}`:    `programs.a.commands.b.eech: unknown key "eech"`,
 		`{"programs":{"a":{"options":"output=write"}}}`:         `programs.a.options: "output=write" is not an option`,
 		`{"programs":{"a":{"when":[{"each":"read"}]}}}`:         `programs.a.when.0: needs "any" or "unless"`,
 		`{"programs":{"a":{"risky":"("}}}`:                      "programs.a.risky: error parsing regexp",

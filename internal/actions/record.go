@@ -95,12 +95,12 @@ func (c *command) isSystemFolder(folder string) bool {
 
 // describeWords fills in a run's operands and options.
 func (c *command) describeWords(run *Action) {
-	run.Operands = append(make([]string, 0, len(c.Parsed.Commands)+len(c.Operands)), c.Parsed.Commands...)
+	run.Operands = append(make([]string, 0, len(c.Subcommands)+len(c.Operands)), c.Subcommands...)
 	for _, operand := range c.Operands {
 		run.Operands = append(run.Operands, strings.Split(c.show(operand.Text), listSeparator)...)
 	}
 	if c.Dashes >= 0 {
-		run.Dashes = new(len(c.Parsed.Commands) + c.Dashes)
+		run.Dashes = new(len(c.Subcommands) + c.Dashes)
 	}
 	run.Options = make([]string, 0, len(c.Options))
 	if len(c.Options) > 0 {
@@ -133,7 +133,7 @@ func (c *command) describeWords(run *Action) {
 
 // starredWords returns the program and its operands, with "*" for each computed part.
 func (c *command) starredWords() []string {
-	words := append([]string{starred(c.name)}, c.Parsed.Commands...)
+	words := append([]string{starred(c.name)}, c.Subcommands...)
 	for _, operand := range c.Operands {
 		words = append(words, starred(operand.Text))
 	}

@@ -97,7 +97,7 @@ func (c *command) identify(typed string) (folder string) {
 		c.name = c.row.Name
 		return ""
 	}
-	if c.disk.FoldsCase || c.sc.dialect != "" {
+	if c.disk.FoldsCase || c.sc.dialect != "" || c.table.Programs[lower] != nil { // even Linux may have a folder that ignores case
 		c.name = lower
 	}
 	if extension := path.Ext(lower); len(extension) < len(lower) && len(lower) == len(typed[cut:]) && slices.Contains([]string{".exe", ".cmd", ".bat", ".com"}, extension) {

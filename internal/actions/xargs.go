@@ -15,7 +15,10 @@ func (c *command) inputItems(separator string) []string {
 	if separator == "" {
 		return strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(text))
 	}
-	items := strings.Split(strings.TrimSuffix(text, "\n"), separator)
+	if onlyHoles(text) { // each is on a line of its own, whatever the program puts between them
+		return strings.Fields(text)
+	}
+	items := strings.Split(text, separator)
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
 

@@ -126,7 +126,7 @@ programs:
         options: -f|--force -n|--dry-run -v|--verbose
         commands:
           add: {options: -b= -B= -d|--detach --reason= --lock --orphan, first: write+tree+folder}
-          remove: {first: delete+tree+partial}
+          remove: {when: [{any: --force, first: delete+tree}]} # without it, git keeps a worktree that has changes
           move: {first: read+delete+moved+tree+source dest}
           list prune lock unlock repair: {}
       clone:

@@ -44,7 +44,7 @@ programs:
     input: code
     when: [{any: -e, first: read+exists, each: read+exists}, {any: -i, add: write}]
   php: {is: ordered, options: -r=code -f=script -d= -c= -S= -t= -l -v|--version, first: script, input: code, when: [{any: -r -S -m -i, first: text, input: text}]}
-  lua luajit Rscript julia osascript groovy elixir: {is: ordered, options: -e|--eval=code -l= -v|--version, first: script, input: code, when: [{any: --eval, first: text}]}
+  lua luajit Rscript rscript julia osascript groovy elixir: {is: ordered, options: -e|--eval=code -l= -v|--version, first: script, input: code, when: [{any: --eval, first: text}]}
   expect tclsh: {is: ordered, options: -c=code -f=script, first: script, input: code}
   java: {is: single-dash ordered, options: -classpath|-cp= -jar=script}
 

@@ -17,7 +17,7 @@ programs:
     each: read
     prints: lines
     when: [{any: --bytes, prints: unknown}]
-  tac: {options: -s|--separator=, each: read, prints: lines}
+  tac: {is: abbreviates, options: -s|--separator=, each: read, prints: lines}
   tee: {is: abbreviates, options: -a|--append -i|--ignore-interrupts, each: write, prints: input}
   sponge: {each: write}
   sort:
@@ -27,27 +27,28 @@ programs:
     each: read
     prints: lines
   uniq: {is: abbreviates, options: -c|--count -d|--repeated -f|--skip-fields= -s|--skip-chars= -w|--check-chars=, first: read write, prints: lines}
-  shuf: {options: -n|--head-count= -o|--output=write -i|--input-range= -e|--echo, each: read, when: [{any: --echo, each: text}]}
+  shuf: {is: abbreviates, options: -n|--head-count= -o|--output=write -i|--input-range= -e|--echo, each: read, when: [{any: --echo, each: text}]}
   cut: {is: abbreviates, options: -d|--delimiter= -f|--fields= -c|--characters= -b|--bytes= --output-delimiter=, each: read}
-  paste: {options: -d|--delimiters= -s|--serial, each: read}
+  paste: {is: abbreviates, options: -d|--delimiters= -s|--serial, each: read}
   join: {options: -t= -1= -2= -j= -a= -v= -e= -o=, each: read}
-  nl: {options: -b|--body-numbering= -w|--number-width= -s|--number-separator= -v|--starting-line-number= -n|--number-format=, each: read}
-  fold fmt: {options: -w|--width=, each: read}
-  expand unexpand: {options: -t|--tabs=, each: read}
+  nl: {is: abbreviates, options: -b|--body-numbering= -w|--number-width= -s|--number-separator= -v|--starting-line-number= -n|--number-format=, each: read}
+  fold fmt: {is: abbreviates, options: -w|--width=, each: read}
+  expand unexpand: {is: abbreviates, options: -t|--tabs=, each: read}
   column: {options: -s|--separator= -c|--output-width= -N|--table-columns= -o|--output-separator= -t|--table, each: read}
   wc: {is: abbreviates, options: -l|--lines -w|--words -c|--bytes -m|--chars --files0-from=read, each: read}
-  od: {options: -A|--address-radix= -t|--format= -N|--read-bytes= -j|--skip-bytes=, each: read}
+  od: {is: abbreviates, options: -A|--address-radix= -t|--format= -N|--read-bytes= -j|--skip-bytes=, each: read}
   xxd: {is: single-dash, options: -l= -s= -c= -g=, first: read write}
   hexdump hd strings: {options: -n= -s= -e= -t=, each: read}
   base64: {is: abbreviates, options: -d|-D|--decode -w|--wrap= -o|--output=write, each: read, when: [{any: --decode, prints: decoded}]}
   base32 basenc: {is: abbreviates, options: -d|--decode -w|--wrap=, each: read}
-  md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum: {options: -a|--algorithm= -c|--check, each: read}
+  md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum: {is: abbreviates, options: -a|--algorithm= -c|--check, each: read}
   rev pr comm cmp tsort look pv lolcat glow nm objdump readelf otool uuencode pdftotext: {each: read}
   less more most: {is: plus, options: -o|-O|--log-file=write -p|--pattern=, each: read}
   bat batcat: {options: -l|--language= -r|--line-range= -H|--highlight-line= --style= --theme= --paging= --color=, each: read}
   iconv: {options: -f|--from-code= -t|--to-code= -o|--output=write, each: read}
-  split csplit: {options: -l|--lines= -b|--bytes= -n|--number= -a|--suffix-length=, first: read, also: write+tree+partial=.}
+  split csplit: {is: abbreviates, options: -l|--lines= -b|--bytes= -n|--number= -a|--suffix-length=, first: read, also: write+tree+partial=.}
   diff colordiff sdiff diff3 delta difft:
+    is: abbreviates
     options: -r|--recursive -u -U|--unified=? -q|--brief -N|--new-file -x|--exclude= -I|--ignore-matching-lines= -L|--label=
       -W|--width= --from-file=read --to-file=read
     each: read+tree

@@ -75,7 +75,7 @@ func (p *parser) space(also string) {
 		switch {
 		case p.sees(" \t\f\v"), p.sees(also):
 			p.at++
-		case p.accept("`\n"):
+		case p.accept("`\n"), p.accept("` "), p.accept("`\t"):
 		case p.accept("<#"):
 			if end := strings.Index(p.rest(), "#>"); end >= 0 {
 				p.at += end + 2
@@ -128,7 +128,7 @@ func (p *parser) chain() Block {
 	for p.space(""); p.accept("&&") || p.accept("||"); p.space("") {
 		after := p.text[p.at-2 : p.at]
 		p.space("\n")
-		next := p.statement()
+		next := p.pipeline()
 		next.After, chain = after, append(chain, next)
 	}
 	p.accept("&") // it runs in the background
@@ -155,10 +155,14 @@ func (p *parser) statement() *Statement {
 		p.fail("unsupported keyword " + keyword)
 	case slices.Contains(flowKeywords, keyword):
 		p.at += len(keyword)
-		if p.space(""); p.atEnd() {
+		if p.space(""); p.atEnd() && p.peek() != '&' {
 			return &Statement{}
 		}
 	}
+	return p.pipeline()
+}
+
+func (p *parser) pipeline() *Statement {
 	statement := &Statement{}
 	for {
 		stage := p.stage()

@@ -19,7 +19,9 @@ func (p *parser) argument() *Word {
 	} else if p.bare(word); p.at == start {
 		p.fail("unexpected " + string(p.peek()))
 	}
-	word.Source = p.text[start:p.at]
+	if word.Source = p.text[start:p.at]; strings.HasPrefix(word.Source, "-") && strings.Contains(word.Source, "`\n") {
+		p.fail("a parameter runs into the next line") // PowerShell may take that line for a command
+	}
 	return word
 }
 
@@ -177,7 +179,7 @@ func (p *parser) bare(word *Word) {
 			text.Reset()
 		}
 	}
-	for !p.done() && !p.sees(wordEnds) && !strings.HasPrefix(p.rest(), "`\n") {
+	for !p.done() && !p.sees(wordEnds) {
 		switch {
 		case p.accept("`"):
 			text.WriteString(p.escape())
@@ -224,9 +226,12 @@ func (p *parser) expandable(word *Word, closer byte) {
 			text.WriteString(p.escape())
 		case p.peek() == '$':
 			word.addText(text.String())
+			start := p.at
 			if text.Reset(); !p.dollar(word) {
 				text.WriteByte('$')
 				p.at++
+			} else if closer != 0 && strings.Contains(p.text[start:p.at], `""`) {
+				p.fail("doubled quotes inside $(...)") // PowerShell halves them before it parses what is inside
 			}
 		default:
 			text.WriteByte(p.peek())

@@ -12,10 +12,10 @@ type Parsed struct {
 	Row *Row
 	Rule
 	Traits Trait
-	// Commands holds the subcommands, each under its one name.
-	Commands []string
-	Operands []Operand
-	Options  []Given
+	// Subcommands holds each under its one name.
+	Subcommands []string
+	Operands    []Operand
+	Options     []Given
 	// Dashes is the number of operands before "--", or -1.
 	Dashes int
 	// Help says that the program only describes itself.
@@ -85,7 +85,7 @@ func (r *Row) Parse(args []string) *Parsed {
 			p.Help = p.Help || len(p.Operands) == 0 && (last.Name == "--help" || last.Name == "/?" || last.Name == "--version" && len(args) == 1)
 		case len(p.Operands) == 0 && p.Row.Commands[word] != nil:
 			p.Row = p.Row.Commands[word]
-			p.Commands, p.rows = append(p.Commands, p.Row.Name), append(p.rows, p.Row)
+			p.Subcommands, p.rows = append(p.Subcommands, p.Row.Name), append(p.rows, p.Row)
 			p.Traits = p.Traits&inherited | p.Row.Traits
 		default:
 			if n := len(p.Operands); open && n <= len(p.Row.First)+1 {
