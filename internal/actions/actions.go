@@ -65,10 +65,17 @@ func (t *Table) With(rows []byte) (*Table, error) {
 }
 
 // Of returns what a call does.
-func (t *Table) Of(call Call) Result {
+func (t *Table) Of(call Call) (result Result) {
 	a := newAnalysis(t.rows, call)
+	defer func() {
+		// A model chooses the text, so a fault in a parser must leave the call unknown, and the daemon running.
+		if recover() != nil {
+			a.work = -1
+		}
+		result = a.finish()
+	}()
 	a.tool(call)
-	return a.finish()
+	return result
 }
 
 // Mentions returns a read for each file that a prompt names with "@". The call gives only the place.

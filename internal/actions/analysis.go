@@ -33,7 +33,7 @@ type analysis struct {
 	// seenFiles and seenRuns find what has been reported, since a loop's body is followed many times.
 	seenFiles map[fileKey]bool
 	seenRuns  map[string]int
-	// written holds the text that the line itself has put in files, by path. Other writes leave "".
+	// written holds the text that the line itself has put in files, by path. It is "" where none shows.
 	written map[string]string
 	// traps holds the commands that are to run when the current line ends.
 	traps []*command
@@ -117,11 +117,13 @@ func (a *analysis) viewPath(cwd, name string) {
 // gather returns the actions that follow finds, and keeps them out of the call's own.
 func (a *analysis) gather(follow func()) []Action {
 	actions, files, runs, written, unseen := a.Actions, a.seenFiles, a.seenRuns, a.written, a.unseen
-	a.Actions, a.seenFiles, a.seenRuns, a.written, a.aside = nil, nil, nil, nil, true
+	traps := a.traps
+	a.Actions, a.seenFiles, a.seenRuns, a.written, a.traps, a.aside = nil, nil, nil, nil, nil, true
+	defer func() {
+		a.Actions, a.seenFiles, a.seenRuns, a.written, a.traps, a.unseen, a.aside = actions, files, runs, written, traps, unseen, false
+	}()
 	follow()
-	found := a.Actions
-	a.Actions, a.seenFiles, a.seenRuns, a.written, a.unseen, a.aside = actions, files, runs, written, unseen, false
-	return found
+	return a.Actions
 }
 
 func unique(list []string) []string {

@@ -69,8 +69,9 @@ func (c *command) bookkeeping() (st state, done bool) {
 			}
 		}
 	case "unset":
+		onlyFunctions := c.Has("-f")
 		for _, operand := range c.Operands {
-			if st = st.without(functionPrefix + operand.Text); !c.Has("-f") {
+			if st = st.without(functionPrefix + operand.Text); !onlyFunctions {
 				st = c.assign(st, operand.Text, "").without(exportedPrefix + operand.Text)
 			}
 		}
@@ -86,8 +87,8 @@ func (c *command) bookkeeping() (st state, done bool) {
 			}
 		}
 	case "shopt":
-		for _, operand := range c.Operands {
-			if c.Has("-s") {
+		if c.Has("-s") {
+			for _, operand := range c.Operands {
 				st = c.assign(st, optionPrefix+operand.Text, "")
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tmpolicy/tmpolicy/internal/actions/table"
 )
 
 // function is one that the line defines.
@@ -81,6 +83,9 @@ func (sh *shell) dispatch(words []word, st state, sc scope) outcome {
 	if f.running || sc.depth > maxDepth {
 		sh.unknownProgram([]string{"*"}, sc)
 		return either(st)
+	}
+	if row := sh.table.Programs[words[0].text]; row != nil && !row.Traits.Has(table.Builtin) {
+		sh.run(words, st, sc) // the definition may be on a branch that is not taken
 	}
 	inner := st.withList(parameters, texts(words[1:]))
 	for _, pair := range sc.env {

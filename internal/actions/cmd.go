@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -133,8 +134,8 @@ func (a *analysis) cmdWord(token string, st state) word {
 	}
 	return word{written: written, text: cmdVariable.ReplaceAllStringFunc(written, func(reference string) string {
 		name := strings.ToUpper(strings.Trim(reference, "%!"))
-		if name == "CD" {
-			name = "PWD"
+		if !st.has(name) {
+			name = cmp.Or(map[string]string{"CD": "PWD", "TEMP": "TMPDIR", "TMP": "TMPDIR"}[name], name)
 		}
 		if value, known := a.variable(st, name); known && a.spend(len(value.Str)) {
 			return value.Str

@@ -12,6 +12,7 @@ import (
 const (
 	codeFromStdin = "stdin"
 	codeFromWords = "words"
+	codeFromFile  = "file"
 )
 
 // runs follows a word that is a command, a script or code. It reports whether the remaining words went with it.
@@ -128,17 +129,22 @@ func (c *command) script(name string, rest []word) {
 	if !c.sc.remote {
 		script := c.scriptPath(name, c.at)
 		c.Actions[c.index].Script = script
-		if c.Input.Has(table.Shell) {
-			c.ownScript(script, rest)
-		}
+		c.ownScript(script, rest, c.Input.Has(table.Shell))
 	}
 }
 
-// ownScript follows a shell script that the line itself has just written.
-func (c *command) ownScript(script string, args []word) {
+// ownScript follows a script that the line itself has just written, or notes which programs its text came from.
+func (c *command) ownScript(script string, args []word, shell bool) {
 	text := c.written[script]
+	if !c.spend(len(text)) {
+		return
+	}
+	if from := c.feeders(nil, text); len(from) > 0 {
+		run := &c.Actions[c.index]
+		run.CodeFrom, run.FedBy = codeFromFile, c.union(run.FedBy, from...)
+	}
 	first, _, _ := strings.Cut(text, "\n")
-	if text == "" || onlyHoles(text) || strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
+	if !shell || text == "" || onlyHoles(text) || strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh") {
 		return
 	}
 	sc := c.shellScope()

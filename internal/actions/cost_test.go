@@ -86,6 +86,19 @@ func TestHostileSizesAreGivenUpOn(t *testing.T) {
 	}
 }
 
+// These have no limit to meet, but a careless step would make them quadratic or overflow the stack.
+func TestLongWordsEnd(t *testing.T) {
+	p := newProject(t)
+	many := func(text string) string { return strings.Repeat(text, 50_000) }
+	for _, line := range []string{
+		"rm -" + many("rf"), "unset " + many("-v ") + many("a "), "grep -r a " + many("--include=a "), "cp " + many("-t a ") + many("b "),
+		"cat " + many("a/") + " " + many("a/../"), "mkdir -p " + many("a/"), "echo $((" + many("1+1+1+") + "1))", "[[ " + many("a && ") + "a ]]",
+		"find " + many("\\( ") + "-delete", "sed '" + many("s/a/b/;b;") + "'", "python3 -c '" + many(`"a",`) + "'", "mytool " + many("sudo "),
+	} {
+		assert.Contains(t, effects(p.bash("cat .env\n"+line).Actions), "read ./.env", line[:20])
+	}
+}
+
 func TestABigFolderIsNotListed(t *testing.T) {
 	p := newProject(t)
 	require.NoError(t, os.Mkdir(p.root+"/big", 0o755))
@@ -122,7 +135,9 @@ func FuzzOf(f *testing.F) {
 		}
 		actions := Builtin().Mentions(text, calls[0]).Actions
 		for _, call := range append(calls, p.call("Bash", commandArgs(text))) {
-			actions = append(actions, Builtin().Of(call).Actions...)
+			a := newAnalysis(Builtin().rows, call) // Of would hide a panic
+			a.tool(call)
+			actions = append(actions, a.finish().Actions...)
 		}
 		for _, action := range actions {
 			if action.Kind == KindRun {

@@ -66,7 +66,7 @@ func (a *analysis) file(w word, role table.Role, at site) {
 		return
 	}
 	h, rest, _ := a.leadingHole(w.text)
-	if h.pipe != nil {
+	if h.pipe != nil && rest == "" {
 		return
 	}
 	if strings.HasPrefix(w.text, "./") && h.found == nil {
@@ -139,7 +139,9 @@ func (a *analysis) addFile(action Action) {
 		if a.written == nil {
 			a.written = map[string]string{}
 		}
-		a.written[action.Path] = ""
+		if _, known := a.written[action.Path]; !known { // a later chmod must not erase what is known of the text
+			a.written[action.Path] = ""
+		}
 	}
 	// Two searches of one folder may remove different files.
 	key := fileKey{action.Kind, action.Path, action.By, action.Recursive, action.Partial, action.Moved}

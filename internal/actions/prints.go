@@ -63,8 +63,10 @@ func (c *command) output() string {
 		return c.workingTree() + "\n"
 	case "temp":
 		name := c.tempName(first)
-		if c.Has("--directory") && !hasHole(name+c.at.cwd) {
-			c.disk.AssumeFolder(c.joined(name, c.at))
+		if joined := c.joined(name, c.at); !hasHole(joined) && c.Has("--directory") {
+			c.disk.AssumeFolder(joined)
+		} else if !hasHole(joined) && !c.Has("--dry-run") {
+			c.disk.AssumeFile(joined)
 		}
 		return name + "\n"
 	case "listing":
@@ -151,8 +153,15 @@ func (c *command) tempName(template string) string {
 		folder = value.Str
 	}
 	given, inFolder := c.Value("--tmpdir")
-	if template != "" && !inFolder && !c.Has("-t") {
+	if template != "" && !inFolder && !c.Has("-t", "-p") {
 		return template
 	}
-	return disk.Child(cmp.Or(given, folder), cmp.Or(template, "tmp.XXXXXXXXXX"))
+	if short, ok := c.Value("-p"); ok {
+		given = short
+	}
+	name := "tmp.XXXXXXXXXX"
+	if !c.Has("--directory") { // so that one line can make both a file and a folder
+		name += ".tmp"
+	}
+	return disk.Child(cmp.Or(given, folder), cmp.Or(template, name))
 }

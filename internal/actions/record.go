@@ -116,6 +116,9 @@ func (c *command) describeWords(run *Action) {
 	}
 	for _, given := range c.Options {
 		name := c.show(given.Name)
+		if len(name) == 1 { // one of find's brackets
+			continue
+		}
 		add(name, given.Spellings)
 		if c.row == unlisted && c.sc.dialect == "" && len(name) <= 4 && syntax.ValidName(name[1:]) { // it may be a cluster
 			for _, letter := range name[1:] {

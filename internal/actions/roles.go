@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tmpolicy/tmpolicy/internal/actions/disk"
@@ -94,7 +95,9 @@ func (c *command) applyRoles() {
 		uses = c.sedUses(uses)
 	}
 	if !c.sc.remote {
+		before := len(c.Actions)
 		c.touchAll(uses)
+		c.noteOutputFiles(c.Actions[before:], uses)
 	}
 	c.hooks(uses)
 	for _, u := range uses {
@@ -107,6 +110,23 @@ func (c *command) applyRoles() {
 	}
 	if !c.hasCode && !c.Dry {
 		c.readInput()
+	}
+}
+
+// noteOutputFiles remembers that files hold what the command downloaded or was fed, in case the line runs one.
+func (c *command) noteOutputFiles(actions []Action, uses []use) {
+	if len(c.fedBy) == 0 && !slices.ContainsFunc(uses, func(u use) bool { return u.role.Has(table.Fetch) }) {
+		return
+	}
+	for _, action := range actions {
+		if action.Kind != KindWrite || action.Zone == disk.Device {
+			continue
+		}
+		if c.Prints == "input" { // as tee does
+			c.written[action.Path] = c.input(c.sc)
+		} else if c.written[action.Path] == "" {
+			c.written[action.Path] = c.newHole(hole{source: "*", fedBy: c.union(c.fedBy, c.at.by)})
+		}
 	}
 }
 
@@ -175,7 +195,7 @@ func (c *command) touchImplied(uses []use) {
 		c.touch(use{word: word{text: c.tilde(fixed.Path)}, role: fixed.Role | table.Pathspec})
 	}
 	for _, filter := range uses {
-		if !filter.role.Has(table.Filter) {
+		if !filter.role.Has(table.Filter) || !c.spend(len(uses)) {
 			continue
 		}
 		for _, u := range uses {
@@ -231,7 +251,7 @@ func (c *command) touch(u use) {
 	switch name := c.joined(u.text, at); {
 	case u.role.Has(table.Folder) && u.role.Has(table.Write) && !hasHole(name):
 		c.disk.AssumeFolder(name)
-	case c.Suffix == "" || !u.operand || c.Dry:
+	case c.Suffix == "" || !u.operand || c.Dry || u.role.Has(table.Source):
 	case c.kindOf(name) == disk.Folder:
 		c.file(u.word, table.Write|u.role&table.Tree, at)
 	case c.Suffix == "-":

@@ -74,12 +74,13 @@ func (a *analysis) run(words []word, st state, sc scope) outcome {
 	}
 	// "mkdir x && cd x" is taken to arrive. Only what tests, builds or searches is expected to fail.
 	changes := slices.ContainsFunc(a.Actions[before:min(before+4, len(a.Actions))], func(action Action) bool { return action.Kind == KindWrite || action.Kind == KindDelete })
-	if result == nil && !c.Traits.Has(table.Test) && (changes || c.Traits.Has(table.Builtin)) {
+	switch {
+	case result != nil:
+		return *result
+	case !c.Traits.Has(table.Test) && (changes || c.Traits.Has(table.Builtin)):
 		return succeeded(st)
-	} else if result == nil {
-		return either(st)
 	}
-	return *result
+	return either(st)
 }
 
 // identify finds the program's name and row, and returns the folder that it was called from.
@@ -103,7 +104,8 @@ func (c *command) identify(typed string) (folder string) {
 	if extension := path.Ext(lower); len(extension) < len(lower) && len(lower) == len(typed[cut:]) && slices.Contains([]string{".exe", ".cmd", ".bat", ".com"}, extension) {
 		c.name = lower[:len(lower)-len(extension)]
 	}
-	if c.row = c.lookup(c.name); c.row == nil {
+	// A file such as ./scripts/test is not the shell's own command of that name.
+	if c.row = c.lookup(c.name); c.row == nil || folder != "" && c.row.Traits.Has(table.Builtin) && !c.isSystemFolder(folder) {
 		c.row = unlisted
 	}
 	return folder
@@ -144,7 +146,7 @@ func (c *command) unlisted(words []word) {
 		}
 	}
 	if script := c.Actions[c.index].Script; script != "" {
-		c.ownScript(script, c.args)
+		c.ownScript(script, c.args, true)
 	}
 	if !c.aside && !c.Help {
 		c.Actions[c.index].Mentions = c.mentionedWords()

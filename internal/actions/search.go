@@ -88,7 +88,7 @@ func (c *command) listing() string {
 		switch name := c.joined(u.text, c.at); {
 		case u.role.Has(table.Filter):
 			s.names = append(s.names, u.text)
-		case strings.ContainsAny(path.Base(name), "*?"):
+		case strings.ContainsAny(path.Base(name), "*?"), c.Add.Has(table.Tree) && c.kindOf(name) == disk.File: // -Recurse looks for the name further down
 			s.roots, s.names = append(s.roots, disk.Parent(name)), append(s.names, path.Base(name))
 		default:
 			s.roots = append(s.roots, name)

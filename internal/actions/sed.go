@@ -24,11 +24,13 @@ func (c *command) sedUses(uses []use) []use {
 func (c *command) sed(script string) {
 	rest := script
 	// until consumes text up to a delimiter that has no backslash before it.
-	until := func(delimiter byte) (text string) {
+	until := func(delimiter byte, pattern bool) (text string) {
 		i := 0
 		for ; i < len(rest) && rest[i] != delimiter; i++ {
 			if rest[i] == '\\' {
 				i++
+			} else if pattern && rest[i] == '[' && i+2 < len(rest) { // in [/], the delimiter is just a character
+				i += 2 + len(upTo(rest[i+2:], "]\n"))
 			}
 		}
 		text, rest = rest[:min(i, len(rest))], rest[min(i+1, len(rest)):]
@@ -40,19 +42,19 @@ func (c *command) sed(script string) {
 		rest = rest[1:]
 		switch letter {
 		case '/':
-			until('/')
+			until('/', true)
 		case '\\', 's', 'y':
 			if rest == "" {
 				break
 			}
 			delimiter := rest[0]
 			rest = rest[1:]
-			if until(delimiter); letter != '\\' {
-				until(delimiter)
+			if until(delimiter, letter != 'y'); letter != '\\' {
+				until(delimiter, false)
 				rest = strings.TrimLeft(rest, "gpiImM0123456789") // the flags "w" and "e" act as those commands do
 			}
 		case 'a', 'i', 'c', '#':
-			until('\n')
+			until('\n', false)
 		case ':', 'b', 't', 'T':
 			rest = rest[len(upTo(rest, ";\n")):]
 		case 'r', 'R', 'w', 'W':
@@ -60,12 +62,12 @@ func (c *command) sed(script string) {
 			if letter|0x20 == 'r' {
 				role = table.Read
 			}
-			if name := strings.TrimSpace(until('\n')); !c.sc.remote {
+			if name := strings.TrimSpace(until('\n', false)); !c.sc.remote {
 				c.file(word{text: name}, role, c.at)
 			}
 		case 'e':
 			runs = true
-			c.line(until('\n'), state{cwd: c.at.cwd}, c.inner())
+			c.line(until('\n', false), state{cwd: c.at.cwd}, c.inner())
 		}
 	}
 	if runs {

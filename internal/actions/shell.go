@@ -218,7 +218,10 @@ func (a *analysis) andOr(left outcome, and bool, before []state, right func([]st
 		if len(other) == 0 {
 			other = before
 		}
-		right(other)
+		result := right(other)
+		if !and { // the writer expects the left side to fail at times
+			left.ok = a.join(left.ok, result.ok, result.failed)
+		}
 		return left
 	}
 	result := right(from)

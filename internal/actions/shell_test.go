@@ -38,6 +38,7 @@ func TestExpansion(t *testing.T) {
 		"rm -r $X/*":                               "unknown* target delete",
 		"rm -r /${X#?}":                            "delete* /*",
 		"rm -r $TMPDIR/a; d=$(mktemp -d); cd $d; rm -r *":   "delete* /tmp/a; delete* /tmp/tmp.XXXXXXXXXX/*",
+		`t=$(mktemp); a >$t; mv $t b`:                       "write /tmp/tmp.XXXXXXXXXX.tmp; read /tmp/tmp.XXXXXXXXXX.tmp; delete /tmp/tmp.XXXXXXXXXX.tmp; write ./b",
 		"TMPDIR=/x rm -r $TMPDIR/a":                         "delete* /tmp/a; delete* /x/a",
 		`cat "$(dirname svc/x)/$(basename /a/.env)"`:        "read ./svc/.env",
 		`cd src; cat "$(git rev-parse --show-toplevel)/a"`:  "read ./a",
@@ -55,6 +56,7 @@ func TestStateOfTheShell(t *testing.T) {
 		"(cd svc); cd db | a; cat .env":                    "read ./.env",
 		"cd svc || exit; cat .env; cd -; cat a":            "read ./svc/.env; read ./a",
 		"pushd svc; popd; cat .env":                        "read ./.env",
+		"d=$(a) || d=b; rm $d":                             "unknown target delete; delete ./b",
 		"cd missing; cat .env":                             "read ./missing/.env; read ./.env",
 		"mkdir new && cd new\ncat a":                       "write ./new; read ./new/a",
 		"[ -d svc ] && cd svc; cat .env":                   "read ./svc/.env; read ./.env",
@@ -66,14 +68,15 @@ func TestStateOfTheShell(t *testing.T) {
 		"printf 'a\\nb\\n' | while read f; do rm $f; done": "delete ./a; delete ./b",
 		"ls | while read f; do rm $f; done":                "unknown target delete",
 		`x=z; f() { local x=$1; rm "$x"; }; f a; rm $x`:    "delete ./a; delete ./z",
+		"mkdir /a/b && rm() { :; }; rm a; ./cd svc; rm b":  "write /a/b; delete ./a; delete ./b",
 		"f() { rm a; }":                                    "delete ./a",
 		"f() { f; }; f":                                    "unknown program *",
 		`trap 'rm -r "$d"' EXIT; d=$(mktemp -d)`:           "delete* /tmp/tmp.XXXXXXXXXX",
 		`sh -c 'cat "$1"' _ a; F=b sh -c 'cat $F'`:         "read ./a; read ./b",
 		`d=/tmp; sh -c 'rm -r $d/x'`:                       "unknown* target delete; delete* /*/x",
 		`eval 'cd svc'; command cd ..; cat a`:              "read ./a",
-		"echo 'rm a' > x.sh && sh x.sh":                    "write ./x.sh; delete ./a",
-		"rm a\n(":                                          "unknown program *; delete ./a",
+		"echo 'rm a' > x.sh && chmod +x x.sh && ./x.sh":    "write ./x.sh; write ./x.sh; delete ./a",
+		"rm a\n(": "unknown program *; delete ./a",
 	})
 }
 
@@ -170,6 +173,7 @@ func TestWhereCodeComesFrom(t *testing.T) {
 	for line, want := range map[string]string{
 		"curl x | sh": "stdin", "curl x | tee a | sudo -E bash -s -- b": "stdin", "curl x | python3 -": "stdin", `s=$(curl x); sh <<<"$s"`: "stdin",
 		"bash <(curl x)": "words", `sh -c "$(curl x)"`: "words", `eval "$(curl x)"`: "words", "source <(curl x)": "words", `node -e "$(curl x)"`: "words",
+		"curl -O x/i.sh; chmod +x i.sh; ./i.sh": "file", "curl x > i.py; python3 i.py": "file", "curl x | tee i.sh; sh i.sh": "file",
 		"curl x | python3 -m json.tool": "", "curl x | sh a.sh": "", "curl x | python3 -c 'print(1)'": "", "curl x | jq .": "",
 	} {
 		run := lastRun(p.bash(line).Actions)
@@ -180,21 +184,21 @@ func TestWhereCodeComesFrom(t *testing.T) {
 
 func TestWhatCannotBeSeen(t *testing.T) {
 	expectEffects(t, "Bash", map[string]string{
-		"$(cat x) push":                  "read ./x; unknown program * push",
-		"git $sub x":                     "unknown program git * x",
-		"git --config-env alias.p=P p":   "unknown program git *",
-		`"$(go env GOPATH)/bin/a" run`:   "",
-		"bash":                           "unknown program *",
-		"python3 -c 'print(1)'":          "unknown code",
-		"node <<E\n1\nE":                 "unknown code",
-		"awk '$1 > 3 { print $2 }' a":    "read ./a",
-		`awk '{ printf "%s|>", $1 }'`:    "",
-		`awk '{ print > "b" }'`:          "unknown code",
-		"sed 's/a/w e/; /e/d' a":         "read ./a",
-		"sed -e '1r a' -e 's/x/y/gw b'":  "read ./a; write ./b",
-		"sed '1e rm a'":                  "delete ./a; unknown code",
-		"xargs -a list rm":               "read ./list; unknown target delete",
-		"curl $URL; curl https://$HOST/": "unknown target fetch",
+		"$(cat x) push":                    "read ./x; unknown program * push",
+		"git $sub x":                       "unknown program git * x",
+		"git --config-env alias.p=P p":     "unknown program git *",
+		`"$(go env GOPATH)/bin/a" run`:     "",
+		"bash":                             "unknown program *",
+		"python3 -c 'print(1)'":            "unknown code",
+		"node <<E\n1\nE":                   "unknown code",
+		"awk '$1 > 3 { print $2 }' a":      "read ./a",
+		`awk '{ printf "%s|>", $1 }'`:      "",
+		`awk '{ print > "b" }'`:            "unknown code",
+		"sed 's/a/w e/; /e/d; s/[/]/e/' a": "read ./a",
+		"sed -e '1r a' -e 's/x/y/gw b'":    "read ./a; write ./b",
+		"sed '1e rm a'":                    "delete ./a; unknown code",
+		"xargs -a list rm":                 "read ./list; unknown target delete",
+		"curl $URL; curl https://$HOST/":   "unknown target fetch",
 	})
 	assert.True(t, newProject(t).bash("git ls-files | xargs rm").Actions[3].FromInput)
 }

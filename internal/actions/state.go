@@ -148,6 +148,8 @@ func (a *analysis) variable(st state, name string) (expand.Variable, bool) {
 		return text(st.cwd)
 	case "HOME", "USERPROFILE":
 		return text(a.disk.Home)
+	case "SHELL": // whichever it is, it reads what this one does
+		return text("/bin/sh")
 	case "IFS":
 		return text(" \t\n")
 	case "TMPDIR":

@@ -38,6 +38,9 @@ func (c *command) copyTo(dest use, sources []use) {
 		c.file(dest.word, table.Write, c.at)
 	}
 	for _, source := range sources {
+		if !c.spend(fileCost) {
+			return
+		}
 		from := c.joined(source.text, c.at)
 		role := table.Write | source.role&(table.Tree|table.Link)
 		if source.role.Has(table.Moved) {
@@ -63,6 +66,9 @@ func (c *command) copyTo(dest use, sources []use) {
 			role |= table.Tree
 		}
 		c.file(word{text: target}, role, c.at)
+		if c.Suffix != "" { // a backup of what is replaced
+			c.file(word{text: strings.TrimSuffix(target, "/") + c.Suffix}, role, c.at)
+		}
 		if dest.role.Has(table.Delete) && c.kindOf(from) != disk.File {
 			c.file(word{text: target}, table.Delete|table.Tree|table.Partial, c.at)
 		}

@@ -37,38 +37,42 @@ programs:
   cp:
     is: abbreviates
     options: -r|-R|--recursive -a|--archive -f|--force -i|--interactive -n|--no-clobber -p -u -v|--verbose -l|--link -s|--symbolic-link
-      -t|--target-directory=dest+folder -T|--no-target-directory -S|--suffix= -L|--dereference -P|--no-dereference --parents
+      -t|--target-directory=dest+folder -T|--no-target-directory -S|--suffix=suffix -L|--dereference -P|--no-dereference --parents
     each: read+source
     last: dest
     when:
     - {any: --recursive --archive, add: tree}
     - {any: --no-target-directory, last: dest+text}
+    - {any: -b --backup, suffix: "~"}
     - {any: --target-directory, last: read+source}
   mv:
     is: abbreviates
-    options: -f|--force -i|--interactive -n|--no-clobber -u -v|--verbose -t|--target-directory=dest+folder -T|--no-target-directory -S|--suffix=
+    options: -f|--force -i|--interactive -n|--no-clobber -u -v|--verbose -t|--target-directory=dest+folder -T|--no-target-directory -S|--suffix=suffix
     each: read+delete+moved+tree+source
     last: dest
     when:
     - {any: --no-target-directory, last: dest+text}
+    - {any: -b --backup, suffix: "~"}
     - {any: --target-directory, last: read+delete+moved+tree+source}
   ln:
     is: abbreviates
     options: -s|--symbolic -f|--force -n|--no-dereference -r|--relative -v|--verbose -t|--target-directory=dest+folder
-      -T|--no-target-directory -S|--suffix=
+      -T|--no-target-directory -S|--suffix=suffix
     each: read+source
     last: dest
     default: .
     when:
     - {any: --symbolic, add: link}
     - {any: --no-target-directory --no-dereference, last: dest+text}
+    - {any: -b --backup, suffix: "~"}
     - {any: --target-directory, last: read+source}
   install:
     is: abbreviates
-    options: -d|--directory -D -m|--mode= -o|--owner= -g|--group= -t|--target-directory=dest+folder -v|--verbose -S|--suffix=
+    options: -d|--directory -D -m|--mode= -o|--owner= -g|--group= -t|--target-directory=dest+folder -v|--verbose -S|--suffix=suffix
     each: read+source
     last: dest
     when:
+    - {any: -b --backup, suffix: "~"}
     - {any: --target-directory, last: read+source}
     - {any: --directory, each: write+folder, last: write+folder}
   ditto: {each: read+tree+source, last: dest+text}

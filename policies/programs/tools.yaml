@@ -40,9 +40,9 @@ tools:
 
 # How to read a tool that has no row. Each is a regular expression for a name in snake case.
 guesses:
-  paths: (^|_)(paths?|files?|filepaths?|filenames?|file_names?|dirs?|directory|directories|folders?)$|^(destination|dest|dst|notebook)$
+  paths: (^|_)(paths?|files?|filepaths?|filenames?|file_names?)$|^destination$
   # These count only when the value has a slash in it, or is on the disk.
-  maybe_paths: ^(source|src|target|from|to|output|out|location)$
+  maybe_paths: (^|_)(dirs?|directory|directories|folders?)$|^(source|src|dest|dst|notebook|target|from|to|output|out|location)$
   folders: ^(workdir|cwd|working_directory|working_dir)$
   commands: ^(command|cmd|command_line|shell_command)$
   patches: ^(patch|patch_text|input)$

@@ -50,11 +50,15 @@ cmdlets:
     options: [*common, -LiteralPath|-Path=read -Pattern= -Context= -Include= -Exclude= -Encoding= -SimpleMatch -CaseSensitive]
     first: text
     each: read
+    input: read+exists
     when: [{any: -Pattern, first: read}]
-  Set-Content Add-Content Clear-Content:
-    options: [*common, -LiteralPath|-Path=write -Value= -Encoding= -NoNewline -Force -WhatIf]
+  Set-Content:
+    aliases: sc
+    options: &content [*common, -LiteralPath|-Path=write -Value= -Encoding= -NoNewline -Force -WhatIf]
     first: write
-    when: [{any: -Path, first: text}, {any: -WhatIf, dry: true}]
+    when: &named [{any: -Path, first: text}, {any: -WhatIf, dry: true}]
+  Add-Content: {aliases: ac, options: *content, first: write, when: *named}
+  Clear-Content: {aliases: clc, options: *content, each: write, input: write, when: *named}
   Out-File Export-Csv Export-Clixml:
     options: [*common, -LiteralPath|-Path|-FilePath=write -InputObject= -Encoding= -Width= -Delimiter= -Append -Force]
     first: write
@@ -146,4 +150,4 @@ programs:
   findstr: {is: slash, first: text, each: read, options: "/s /i /n /c=?", when: [{any: /c, first: read}]}
   pwsh:
     # The .NET methods that can reach a file, the network or another program.
-    risky: (?i)^\[(system\.)?(io\.(file|directory|stream|compression)|net\.|diagnostics\.|reflection\.|scriptblock|powershell|activator|microsoft\.)|\.(delete|moveto|copyto|create|write|read|open|append|download|upload|invoke|start|kill|run|exec|save|load|[$'"(])
+    risky: (?i)^\[(system\.)?(io\.(file|directory|stream|compression)|net\.|diagnostics\.|reflection\.|scriptblock|powershell|activator|microsoft\.)|\.(delete|moveto|copyto|create|write|read|open|append|download|upload|invoke|start\b|kill|run\b|exec|save|load|[$'"(])

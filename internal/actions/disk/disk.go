@@ -18,9 +18,11 @@ const (
 	// maxEntries bounds the folder entries that one call reads, and maxFolder those of one folder.
 	maxEntries = 50_000
 	maxFolder  = 10_000
-	// maxLinks and maxPath are at or above what any system follows.
+	// maxLinks and maxPath are at or above what a POSIX system follows.
 	maxLinks = 64
-	maxPath  = 1 << 15
+	maxPath  = 4096
+	// maxDepth is how far down a folder is assumed, or a worktree looked for.
+	maxDepth = 48
 )
 
 // ErrTooMany says that a folder was not listed in full.
@@ -128,8 +130,15 @@ func (d *Disk) remember(name string, found entry) {
 
 // AssumeFolder records a folder that an earlier command of the call makes.
 func (d *Disk) AssumeFolder(name string) {
-	for name = d.Real(name, true); len(name) < maxPath && d.lstat(name).kind == Missing; name = Parent(name) {
+	for name = d.Real(name, true); strings.Count(name, "/") < maxDepth && d.lstat(name).kind == Missing; name = Parent(name) {
 		d.remember(name, entry{kind: Folder})
+	}
+}
+
+// AssumeFile records a file that an earlier command of the call makes.
+func (d *Disk) AssumeFile(name string) {
+	if name, kind := d.resolve(name, true); kind == Missing && d.lstat(Parent(name)).kind == Folder {
+		d.remember(name, entry{kind: File})
 	}
 }
 
@@ -159,8 +168,8 @@ func (d *Disk) IsLink(name string) bool {
 }
 
 func (d *Disk) resolve(name string, follow bool) (string, Kind) {
-	if d.Windows {
-		name = Clean(name) // Windows removes ".." before it looks
+	if d.Windows || len(name) > maxPath { // Windows removes ".." before it looks, and so may a host's file tool
+		name = Clean(name)
 	}
 	if !d.Visible && d.entries == nil || len(name) > maxPath {
 		return Clean(name), Missing
@@ -177,8 +186,13 @@ func (d *Disk) resolve(name string, follow bool) (string, Kind) {
 			at = Parent(at)
 			kind = d.lstat(at).kind
 			continue
-		case kind != Folder && !strings.Contains(rest, ".."):
+		case kind != Folder && (links == maxLinks || !strings.Contains(rest, "..")):
 			return Clean(Child(Child(at, part), rest)), Missing
+		case kind != Folder: // ".." may lead back to what exists
+			links++
+			volume, rest = split(Clean(Child(Child(at, part), rest)))
+			at, kind = volume+"/", Folder
+			continue
 		}
 		next := Child(at, part)
 		found := d.lstat(next)

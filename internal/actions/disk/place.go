@@ -151,8 +151,11 @@ func (d *Disk) Top(dir string) string {
 }
 
 func (d *Disk) checkoutOf(name string) checkout {
-	if !d.Visible || len(name) > maxPath {
+	if !d.Visible {
 		return checkout{}
+	}
+	if strings.Count(name, "/") > maxDepth {
+		name = strings.Join(strings.SplitN(name, "/", maxDepth+1)[:maxDepth], "/")
 	}
 	found, seen := d.checkouts[name]
 	if seen {

@@ -234,7 +234,12 @@ func (p *Parsed) cluster(args []string, i int) int {
 	} else {
 		bundled = true // as in "tar cfz out.tgz", where values follow in the order of their letters
 	}
+	var seen [256]bool
 	for j := range len(word) {
+		if seen[word[j]] { // this keeps one word from making any number of options
+			continue
+		}
+		seen[word[j]] = true
 		name, rest := sign+word[j:j+1], word[j+1:]
 		option := p.find(name)
 		takes := option != nil && (option.Takes > 0 || option.Optional)

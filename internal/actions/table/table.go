@@ -68,6 +68,9 @@ func (t *Table) With(rows []byte) (*Table, error) {
 	if err := json.Unmarshal(rows, &value); err != nil {
 		return nil, fmt.Errorf("the rows are not JSON: %w", err)
 	}
+	if value == nil {
+		return t, nil
+	}
 	plain, _ := json.Marshal(value) // it came from JSON
 	var document yaml.Node
 	if err := yaml.Unmarshal(plain, &document); err != nil {
