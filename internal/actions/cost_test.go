@@ -1,7 +1,11 @@
 package actions
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path"
 	"slices"
@@ -122,7 +126,7 @@ func FuzzOf(f *testing.F) {
 		"cd x && git push >y", "sh <<E\n$(a `b`)\nE", `bash -c "eval $'\x41'" >&2`, "for f in *; do cp -r $f ${d:-x}/; done",
 		`find . \( -name a -o ! -type d \) -exec rm {} + | xargs -I% sed -i 's/a/b/w c' %`, "f() { local a=$1; shift; }; trap f EXIT; f a",
 		`gci -r | % { rm $_.FullName }; $a = @{b = "$(iwr x)"}`, `cmd /c "if exist a (rd/s b) & echo %x% > nul"`,
-		`{"path":"file:///C:/a","edits":[{"target_file":"\\\\?\\c:\\b"}]}`, "@.env#L1 @\"a b\"", "curl -F a=@b -O x/y | python3 - | parallel {} ::: a",
+		`{"path":"file:///C:/a","edits":[{"target_file":"\\\\?\\c:\\b"}]}`, "!==", "@.env#L1 @\"a b\"", "curl -F a=@b -O x/y | python3 - | parallel {} ::: a",
 	} {
 		f.Add(seed)
 	}
@@ -151,6 +155,34 @@ func FuzzOf(f *testing.F) {
 		assert.NotNil(t, Value(actions))
 	})
 }
+
+// Every row is tried with its own options among odd words, which a fuzzer would take long to spell.
+func TestNoRowPanics(t *testing.T) {
+	p, random := newProject(t), rand.New(rand.NewPCG(1, 1))
+	odd := strings.Fields(`'' - -- a src . / $x "$x" $x/a $(a) <(a) *.js {} + \; = a=b @ @a :/ :( : ::: h:a ~ [ ! -1 x/ | && >a <a <<<a (a) {a} $null ,`)
+	rows := Builtin().rows
+	for _, section := range []map[string]*table.Row{rows.Programs, rows.Cmdlets, rows.Cmd} {
+		for _, name := range slices.Sorted(maps.Keys(section)) {
+			for range *tries {
+				words, row := []string{name}, section[name]
+				for range random.IntN(6) {
+					choices := [][]string{odd, slices.Sorted(maps.Keys(row.Options)), slices.Sorted(maps.Keys(row.Commands)), {"find", "xargs", "sh", "rm"}}[random.IntN(4)]
+					if len(choices) > 0 {
+						words = append(words, choices[random.IntN(len(choices))])
+						row = cmp.Or(row.Commands[words[len(words)-1]], row)
+					}
+				}
+				line := []string{"", "echo a b | ", "find . | "}[random.IntN(3)] + strings.Join(words, " ") + []string{"", " | xargs rm"}[random.IntN(2)]
+				for _, dialect := range []string{"", powerShell, cmdShell} {
+					a := newAnalysis(rows, Call{Cwd: p.root, Home: p.home, NoDisk: strings.Contains(line, " /")})
+					require.NotPanics(t, func() { a.line(line, state{cwd: p.root}, scope{dialect: dialect}) }, line)
+				}
+			}
+		}
+	}
+}
+
+var tries = flag.Int("tries", 10, "how many lines TestNoRowPanics makes for each row")
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {

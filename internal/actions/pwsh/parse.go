@@ -1,6 +1,7 @@
 package pwsh
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,10 +108,10 @@ func (p *parser) pipeline() *Statement {
 // assignment reads the right side. The target is kept as a condition, since its index may hold commands.
 func (p *parser) assignment(target *Stage) *Statement {
 	statement := &Statement{Assigns: "?", Appends: target.Operators[len(target.Operators)-1] != "="}
-	if n := len(target.Words); n > 0 {
-		if last := target.Words[n-1]; len(last.Parts) == 1 && last.Parts[0].Kind == Variable && last.Members == nil && !last.Listed {
-			statement.Assigns = last.Parts[0].Text
-		}
+	if n := len(target.Words); n == 0 {
+		p.fail("nothing to assign to")
+	} else if last := target.Words[n-1]; len(last.Parts) == 1 && last.Parts[0].Kind == Variable && last.Members == nil && !last.Listed {
+		statement.Assigns = cmp.Or(last.Parts[0].Text, "?")
 	}
 	statement.Conditions = []Block{{{Stages: []*Stage{target}}}}
 	if p.space("\n"); p.enter() {
