@@ -1,7 +1,11 @@
 package actions
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path"
 	"slices"
@@ -86,6 +90,19 @@ func TestHostileSizesAreGivenUpOn(t *testing.T) {
 	}
 }
 
+// These have no limit to meet, but a careless step would make them quadratic or overflow the stack.
+func TestLongWordsEnd(t *testing.T) {
+	p := newProject(t)
+	many := func(text string) string { return strings.Repeat(text, 50_000) }
+	for _, line := range []string{
+		"rm -" + many("rf"), "unset " + many("-v ") + many("a "), "grep -r a " + many("--include=a "), "cp " + many("-t a ") + many("b "),
+		"cat " + many("a/") + " " + many("a/../"), "mkdir -p " + many("a/"), "echo $((" + many("1+1+1+") + "1))", "[[ " + many("a && ") + "a ]]",
+		"find " + many("\\( ") + "-delete", "sed '" + many("s/a/b/;b;") + "'", "python3 -c '" + many(`"a",`) + "'", "mytool " + many("sudo "),
+	} {
+		assert.Contains(t, effects(p.bash("cat .env\n"+line).Actions), "read ./.env", line[:20])
+	}
+}
+
 func TestABigFolderIsNotListed(t *testing.T) {
 	p := newProject(t)
 	require.NoError(t, os.Mkdir(p.root+"/big", 0o755))
@@ -109,7 +126,7 @@ func FuzzOf(f *testing.F) {
 		"cd x && git push >y", "sh <<E\n$(a `b`)\nE", `bash -c "eval $'\x41'" >&2`, "for f in *; do cp -r $f ${d:-x}/; done",
 		`find . \( -name a -o ! -type d \) -exec rm {} + | xargs -I% sed -i 's/a/b/w c' %`, "f() { local a=$1; shift; }; trap f EXIT; f a",
 		`gci -r | % { rm $_.FullName }; $a = @{b = "$(iwr x)"}`, `cmd /c "if exist a (rd/s b) & echo %x% > nul"`,
-		`{"path":"file:///C:/a","edits":[{"target_file":"\\\\?\\c:\\b"}]}`, "@.env#L1 @\"a b\"", "curl -F a=@b -O x/y | python3 - | parallel {} ::: a",
+		`{"path":"file:///C:/a","edits":[{"target_file":"\\\\?\\c:\\b"}]}`, "!==", "@.env#L1 @\"a b\"", "curl -F a=@b -O x/y | python3 - | parallel {} ::: a",
 	} {
 		f.Add(seed)
 	}
@@ -122,7 +139,9 @@ func FuzzOf(f *testing.F) {
 		}
 		actions := Builtin().Mentions(text, calls[0]).Actions
 		for _, call := range append(calls, p.call("Bash", commandArgs(text))) {
-			actions = append(actions, Builtin().Of(call).Actions...)
+			a := newAnalysis(Builtin().rows, call) // Of would hide a panic
+			a.tool(call)
+			actions = append(actions, a.finish().Actions...)
 		}
 		for _, action := range actions {
 			if action.Kind == KindRun {
@@ -136,6 +155,34 @@ func FuzzOf(f *testing.F) {
 		assert.NotNil(t, Value(actions))
 	})
 }
+
+// Every row is tried with its own options among odd words, which a fuzzer would take long to spell.
+func TestNoRowPanics(t *testing.T) {
+	p, random := newProject(t), rand.New(rand.NewPCG(1, 1))
+	odd := strings.Fields(`'' - -- a src . / $x "$x" $x/a $(a) <(a) *.js {} + \; = a=b @ @a :/ :( : ::: h:a ~ [ ! -1 x/ | && >a <a <<<a (a) {a} $null ,`)
+	rows := Builtin().rows
+	for _, section := range []map[string]*table.Row{rows.Programs, rows.Cmdlets, rows.Cmd} {
+		for _, name := range slices.Sorted(maps.Keys(section)) {
+			for range *tries {
+				words, row := []string{name}, section[name]
+				for range random.IntN(6) {
+					choices := [][]string{odd, slices.Sorted(maps.Keys(row.Options)), slices.Sorted(maps.Keys(row.Commands)), {"find", "xargs", "sh", "rm"}}[random.IntN(4)]
+					if len(choices) > 0 {
+						words = append(words, choices[random.IntN(len(choices))])
+						row = cmp.Or(row.Commands[words[len(words)-1]], row)
+					}
+				}
+				line := []string{"", "echo a b | ", "find . | "}[random.IntN(3)] + strings.Join(words, " ") + []string{"", " | xargs rm"}[random.IntN(2)]
+				for _, dialect := range []string{"", powerShell, cmdShell} {
+					a := newAnalysis(rows, Call{Cwd: p.root, Home: p.home, NoDisk: strings.Contains(line, " /")})
+					require.NotPanics(t, func() { a.line(line, state{cwd: p.root}, scope{dialect: dialect}) }, line)
+				}
+			}
+		}
+	}
+}
+
+var tries = flag.Int("tries", 10, "how many lines TestNoRowPanics makes for each row")
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {

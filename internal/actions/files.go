@@ -66,7 +66,7 @@ func (a *analysis) file(w word, role table.Role, at site) {
 		return
 	}
 	h, rest, _ := a.leadingHole(w.text)
-	if h.pipe != nil {
+	if h.pipe != nil && rest == "" {
 		return
 	}
 	if strings.HasPrefix(w.text, "./") && h.found == nil {
@@ -84,13 +84,17 @@ func (a *analysis) file(w word, role table.Role, at site) {
 		action := Action{Kind: access.kind, By: at.by, Guessed: at.guessed, Glob: w.glob, Moved: access.role == table.Delete && role.Has(table.Moved)}
 		action.Recursive = role.Has(table.Tree) && a.kindOf(name) != disk.File
 		// Removing, renaming or replacing a link leaves its target alone.
-		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved))
+		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved) || !role.Has(table.Source))
 		if !follow && !hasHole(name) && a.disk.IsLink(name) {
 			action.Recursive = false
 		}
 		action.Partial = action.Recursive && role.Has(table.Partial)
 		if action.Recursive && access.role == table.Delete && !hasHole(name) {
-			action.Contents = a.disk.Below(name, maxContents, true, nil)
+			var filter disk.Filter
+			if role.Has(table.Pathspec) {
+				filter = outsideGit
+			}
+			action.Contents = a.disk.Below(name, maxContents, false, filter)
 		}
 		action.Computed = w.wide
 		a.report(action, name, follow)
@@ -135,7 +139,9 @@ func (a *analysis) addFile(action Action) {
 		if a.written == nil {
 			a.written = map[string]string{}
 		}
-		a.written[action.Path] = ""
+		if _, known := a.written[action.Path]; !known { // a later chmod must not erase what is known of the text
+			a.written[action.Path] = ""
+		}
 	}
 	// Two searches of one folder may remove different files.
 	key := fileKey{action.Kind, action.Path, action.By, action.Recursive, action.Partial, action.Moved}

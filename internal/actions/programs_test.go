@@ -18,6 +18,7 @@ func TestFilePrograms(t *testing.T) {
 		"rm -rf README.md db":              "delete ./README.md; delete* ./db",
 		"cp src/a.js db":                   "read ./src/a.js; write ./db/a.js",
 		"cp -r src db; cp -rT src db":      "read* ./src; write* ./db/src; write* ./db",
+		"cp -b a b":                        "read ./a; write ./b; write ./b~",
 		"cp -t x a b":                      "read ./a; read ./b; write ./x/a; write ./x/b",
 		"mv README.md db":                  "read ./README.md; delete ./README.md; write ./db/README.md",
 		"mv src new":                       "read* ./src; delete* ./src; write* ./new",
@@ -120,13 +121,14 @@ func TestPowerShell(t *testing.T) {
 		`cd svc; gc .e*; gc ~\a, $env:USERPROFILE\b`:                                  "read ./svc/.env; read ~/a; read ~/b",
 		`Set-Content a .env; 'x' | Out-File b; c > d 2>$null`:                         "write ./a; write ./b; write ./d; write /dev/null",
 		`Copy-Item -Destination db .env; ren src\a.js c.js`:                           "read ./.env; write ./db/.env; read ./src/a.js; delete ./src/a.js; write ./src/c.js",
+		`gci -Recurse .env | sls a; 'a b' | sls a; rm -r $env:TEMP\a`:                 "read*~ ./; read ./.env; read ./svc/.env; delete* /tmp/a",
 		`gci -Recurse *.js | Remove-Item`:                                             "delete*~ ./",
 		`'a', 'b' | % { rm $_ }; foreach ($f in 'c', 'd') { rm $f }`:                  "delete ./a; delete ./b; delete ./c; delete ./d",
 		`if (Test-Path a) { rm (Join-Path db a) } else { rm "$x\b" }`:                 "delete ./db/a; unknown target delete; delete /*/b",
 		`iwr example.com -OutFile a`:                                                  "write ./a; fetch http://example.com",
 		`irm example.com | iex`:                                                       "fetch http://example.com; unknown program *",
 		`iex 'rm a'; & { rm b }; & 'rm' c; start rm -Args d`:                          "delete ./a; delete ./b; delete ./c; delete ./d",
-		`[IO.File]::Delete('a'); 'b'.Trim()`:                                          "unknown code",
+		`[IO.File]::Delete('a'); 'b'.StartsWith('c')`:                                 "unknown code",
 		`& $x a; class A {}`:                                                          "unknown program *",
 		`cmd /c 'rd/s/q db && if exist a (del src\*.js) else (type "a b.txt" > %X%)'`: "delete* ./db; delete ./src/a.js; delete ./src/b.js; read ./a b.txt; unknown target write",
 	})
@@ -165,7 +167,7 @@ func TestATeamAddsRows(t *testing.T) {
 func TestABadRowNamesItsField(t *testing.T) {
 	for rows, want := range map[string]string{
 		`{"programs":{"a":{"each":"raed"}}}`:                    `programs.a.each: unknown role "raed"`,
-		`{"programs":{"a":{"commands":{"b":{"eahc":"x"}}}}}`:    `programs.a.commands.b.eahc: unknown key "eahc"`,
+		`{"programs":{"a":{"commands":{"b":{"eech":"x"}}}}}`:    `programs.a.commands.b.eech: unknown key "eech"`,
 		`{"programs":{"a":{"options":"output=write"}}}`:         `programs.a.options: "output=write" is not an option`,
 		`{"programs":{"a":{"when":[{"each":"read"}]}}}`:         `programs.a.when.0: needs "any" or "unless"`,
 		`{"programs":{"a":{"risky":"("}}}`:                      "programs.a.risky: error parsing regexp",
