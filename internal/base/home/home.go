@@ -83,27 +83,3 @@ func isThere(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
-
-// Policy returns the policy folder: the one given, else TMPOLICY_POLICY, else the nearest
-// at or above the workspace. It returns "" when there is none.
-func Policy(given, workspace string) (string, error) {
-	if given == "" {
-		given = os.Getenv("TMPOLICY_POLICY")
-	}
-	if given != "" {
-		return filepath.Abs(PolicyIn(given))
-	}
-	dir, err := filepath.Abs(workspace)
-	if err != nil {
-		return "", err
-	}
-	for {
-		if candidate := filepath.Join(dir, PolicyDirName); isThere(candidate) {
-			return candidate, nil
-		}
-		if filepath.Dir(dir) == dir {
-			return "", nil
-		}
-		dir = filepath.Dir(dir)
-	}
-}
