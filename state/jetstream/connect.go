@@ -43,7 +43,9 @@ func (j *Journal) connect() (*nats.Conn, error) {
 	options, log := j.options, j.options.Logger
 	settings := []nats.Option{
 		nats.Name("tmpolicy"), nats.MaxReconnects(-1), nats.ReconnectWait(probeInterval), nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(2 * time.Second), nats.FlusherTimeout(options.Timeout), nats.NoCallbacksAfterClientClose(),
+		nats.FlusherTimeout(options.Timeout), nats.NoCallbacksAfterClientClose(),
+		// A server that freezes keeps its connections open. Two unanswered pings move to another, with time left to ask there.
+		nats.PingInterval(max(options.Timeout/8, probeInterval)), nats.MaxPingsOutstanding(2),
 		// A write that waited in a buffer could land long after its call was denied.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost a NATS server", "error", err) }),

@@ -68,6 +68,7 @@ func Open(ctx context.Context, options Options) (*Journal, error) {
 		conn.Close()
 		return nil, fmt.Errorf("opening the stream %s at %s: %w", options.Stream, hosts, err)
 	}
+	options.Logger.Info("connected to NATS", "address", conn.ConnectedAddr())
 	return j, nil
 }
 

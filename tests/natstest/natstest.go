@@ -160,6 +160,11 @@ func (c *Cluster) Kill(node int) {
 	}
 }
 
+// Signal sends a signal to a node, as to freeze it.
+func (c *Cluster) Signal(node int, signal os.Signal) error {
+	return c.nodes[node].Process.Signal(signal)
+}
+
 // Stop kills the nodes, and removes their files.
 func (c *Cluster) Stop() {
 	for node := range c.nodes {
