@@ -111,7 +111,8 @@ func (c *Client) spawn(program string) (exited <-chan struct{}, err error) {
 	daemon := exec.Command(program, "serve", "--on-demand")
 	// It serves every workspace, so it takes nothing from this one.
 	daemon.Dir, daemon.Env = string(c.Home), append(daemonEnvironment(), "TMPOLICY_HOME="+string(c.Home))
-	daemon.Stdout, daemon.Stderr, daemon.SysProcAttr = log, log, detached()
+	daemon.Stdout, daemon.Stderr = log, log
+	detach(daemon)
 	if err := daemon.Start(); err != nil {
 		return nil, err
 	}

@@ -4,15 +4,12 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/audit/decisionlog"
@@ -22,12 +19,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/state/jetstream"
 )
 
-const (
-	expiryInterval = time.Hour
-	shutdownTime   = 3 * time.Second
-	// A daemon on its way out holds the lock until its requests are done.
-	lockTimeout = shutdownTime + time.Second
-)
+const expiryInterval = time.Hour
 
 // Config says how to serve.
 type Config struct {
@@ -66,42 +58,38 @@ type daemon struct {
 	stop   context.CancelFunc
 	// stopping is closed once stop has been called.
 	stopping <-chan struct{}
-	socket   net.Listener
+	// signalled ends when the process is told to end.
+	signalled    context.Context
+	lock         ownFile
+	socket       *socketListener
+	socketServer *http.Server
+	// replies are the proxies that have given up their ports, and still relay a reply.
+	replies sync.WaitGroup
 	// requests counts those begun, and busy those not yet answered.
 	requests, busy atomic.Int64
 }
 
-// Lock takes the lock that makes a process the only one to use a home's journal.
-func Lock(ctx context.Context, dir home.Home) (unlock func(), err error) {
-	if err := dir.Make(); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
-	defer cancel()
-	lock := flock.New(dir.File("daemon.lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another daemon is using %s; end it with `tmpolicy stop`", dir)
-	} else if err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
+// Run serves until ctx ends, or a client asks it to stop. A daemon that a hook started
+// then gives up its home, and returns once the replies that its proxies are relaying have ended.
+func Run(ctx context.Context, config Config) error {
+	d := &daemon{Config: config, signalled: ctx}
+	defer d.replies.Wait()
+	return d.run(ctx)
 }
 
-// Run serves until ctx ends, or a client asks it to stop.
-func Run(ctx context.Context, config Config) (err error) {
-	unlock, err := Lock(ctx, config.Home)
-	if err != nil {
+func (d *daemon) run(ctx context.Context) (err error) {
+	var unlock func()
+	if d.lock, unlock, err = lockHome(ctx, d.Home); err != nil {
 		return err
 	}
 	defer unlock()
 
-	d := &daemon{Config: config}
 	if self, err := os.Executable(); err == nil {
 		d.stamp = client.Stamp(self)
 	}
-	options := engine.Options{Policy: config.Policy, Home: string(config.Home), Logger: config.Logger}
-	if config.Log.Bytes > 0 {
-		d.log = decisionlog.Open(decisionlog.In(config.Home), config.Log, config.Logger)
+	options := engine.Options{Policy: d.Policy, Home: string(d.Home), Logger: d.Logger}
+	if d.Log.Bytes > 0 {
+		d.log = decisionlog.Open(decisionlog.In(d.Home), d.Log, d.Logger)
 		defer d.log.Close()
 		options.OnDecision, options.OnCount = d.log.Decided, d.log.Counted
 	}
@@ -115,10 +103,9 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.engine.Close()) }()
-	if !config.OnDemand {
+	if !d.OnDemand {
 		d.engine.Reload("") // so that a mistake shows at once
 	}
-	signalled := ctx
 	ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
 	d.stopping = ctx.Done()
@@ -128,17 +115,21 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	d.tend(ctx)
-	if signalled.Err() != nil {
+	if err := d.tend(ctx); err != nil {
+		d.stop() // which ends the leases
+		return err
+	}
+	if d.signalled.Err() != nil {
 		d.drain(servers)
 	}
 	return nil
 }
 
 // tend expires old trees, until it is time to exit.
-func (d *daemon) tend(ctx context.Context) {
+func (d *daemon) tend(ctx context.Context) error {
 	// The first sweep waits, so as not to slow the hook that started the daemon.
 	expiry := time.NewTimer(time.Second)
+	fileCheck := time.Tick(fileCheckInterval)
 	var idle <-chan time.Time
 	if d.OnDemand {
 		idle = time.Tick(d.IdleExit)
@@ -146,11 +137,15 @@ func (d *daemon) tend(ctx context.Context) {
 	for seen := int64(0); ; {
 		select {
 		case <-ctx.Done():
-			return
+			return nil
+		case <-fileCheck:
+			if err := d.checkFiles(); err != nil && ctx.Err() == nil {
+				return err
+			}
 		case <-idle:
 			if d.requests.Load() == seen && d.busy.Load() == 0 {
 				d.Logger.Info("exiting, since nobody is asking")
-				return
+				return nil
 			}
 			seen = d.requests.Load()
 		case <-expiry.C:
@@ -160,16 +155,6 @@ func (d *daemon) tend(ctx context.Context) {
 				d.Logger.Info("expired idle trees", "count", expired)
 			}
 			expiry.Reset(expiryInterval)
-		}
-	}
-}
-
-func (d *daemon) shutDown(servers []*http.Server) {
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
-	defer cancel()
-	for _, server := range servers {
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close() // cuts off those that took too long
 		}
 	}
 }

@@ -36,7 +36,8 @@ func (d *daemon) listen() (servers []*http.Server, err error) {
 	if d.socket, err = listenUnix(path); err != nil {
 		return servers, err
 	}
-	return append(servers, d.serve(d.socket, d.routes(true))), nil
+	d.socketServer = d.serve(d.socket, d.routes(true))
+	return append(servers, d.socketServer), nil
 }
 
 // listenPath returns the socket that Listen names, or "".
@@ -67,23 +68,6 @@ func loopbackByDefault(address string) string {
 	return address
 }
 
-func listenUnix(path string) (net.Listener, error) {
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSocket {
-		if conn, err := net.Dial("unix", path); err == nil {
-			return nil, errors.Join(fmt.Errorf("something is listening on %s already", path), conn.Close())
-		}
-		_ = os.Remove(path) // left by a daemon that was killed; if it stays, Listen says so
-	}
-	listener, err := net.Listen("unix", path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
-
 func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server {
 	server := &http.Server{
 		Handler:           handler,
@@ -93,6 +77,11 @@ func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server
 		IdleTimeout:       idleTime,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
+	d.accept(server, listener)
+	return server
+}
+
+func (d *daemon) accept(server *http.Server, listener net.Listener) {
 	d.Logger.Info("listening", "address", listener.Addr().String(), "pid", os.Getpid())
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
@@ -100,7 +89,6 @@ func (d *daemon) serve(listener net.Listener, handler http.Handler) *http.Server
 			d.stop()
 		}
 	}()
-	return server
 }
 
 func (d *daemon) listenTCP() (net.Listener, error) {

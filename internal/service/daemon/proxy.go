@@ -51,10 +51,10 @@ func (d *daemon) listenAsProxy() ([]*http.Server, error) {
 }
 
 func (d *daemon) serveProxy(listener net.Listener, handler http.Handler) *http.Server {
-	return d.serve(listener, streaming(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return d.serve(listener, &proxyHandler{next: streaming(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer d.attend()()
 		handler.ServeHTTP(w, r)
-	})))
+	}))})
 }
 
 // attend keeps the daemon from exiting as idle, until done is called.
