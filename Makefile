@@ -31,7 +31,7 @@ test-race: $(OPA) ## Run the Go tests under the race detector, which needs a C c
 test-soak: ## Kill the daemon 200 times, and decide a million events; needs Linux
 	go test -tags soak -timeout 30m -run 'Kills|LevelOff' -v ./tests/faults/
 
-test-hosts: ## Run the five real hosts offline; needs Linux and npm
+test-hosts: ## Run the five real hosts offline; needs Linux, npm and tmux
 	go test -count 1 -p 1 -tags hosts -timeout 40m ./tests/hosts/...
 
 test-browser: ## Test the ui in headless Chromium, which must be on PATH

@@ -2,7 +2,11 @@
 
 package hosts
 
-import "github.com/tmpolicy/tmpolicy/tests/model"
+import (
+	"fmt"
+
+	"github.com/tmpolicy/tmpolicy/tests/model"
+)
 
 // ClaudeCode is Claude Code with its default model.
 var ClaudeCode = Host{
@@ -59,3 +63,15 @@ func (claude) read(path string) model.Call {
 func (claude) poll(*model.Request) []model.Call { return nil }
 
 func (claude) overflow() model.Reply { return model.Reply{InputTokens: 990_000} }
+
+func (claude) interactive(s *Sandbox) []string {
+	const state = `{"hasCompletedOnboarding": true, "theme": "dark", "customApiKeyResponses": {"approved": [%q]},
+		"projects": {%q: {"hasTrustDialogAccepted": true}}}`
+	if _, exists := s.ReadFile("~/.claude.json"); !exists {
+		s.WriteFile("~/.claude.json", fmt.Sprintf(state, dummyKey, s.Workspace))
+	}
+	// The host itself asks about none of these, so any question is tmpolicy's.
+	return []string{"--permission-mode", "default", "--allowedTools", "Agent,Bash,Edit,Read,Skill,Write"}
+}
+
+func (claude) ready() string { return "for shortcuts" }

@@ -151,3 +151,7 @@ func Namespaced(namespace, tool string, arguments any) model.Call {
 func shellQuote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
+
+func (codex) interactive(*Sandbox) []string { return []string{"--dangerously-bypass-hook-trust"} }
+
+func (codex) ready() string { return "for shortcuts" }

@@ -1,5 +1,5 @@
 // Package hosts runs real coding agents, offline, against a scripted model. It needs Linux on x64,
-// npm for the first run, git and unshare.
+// npm for the first run, git and unshare, and tmux for [Sandbox.Open].
 //
 //	func TestMain(m *testing.M) { os.Exit(hosts.Main(m, "./cmd/...")) }
 //

@@ -159,3 +159,9 @@ func (openCode1) write(path, text string) model.Call {
 func (openCode1) read(path string) model.Call {
 	return model.Tool("read", args{"filePath": path})
 }
+
+func (openCode2) interactive(*Sandbox) []string { return []string{"--standalone"} }
+
+func (openCode1) interactive(*Sandbox) []string { return nil }
+
+func (openCode) ready() string { return "Ask anything" }

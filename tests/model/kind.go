@@ -16,14 +16,19 @@ var summarizerPrompts = []string{
 
 // titlePrompts are phrases from the system text of a request for a session's title.
 var titlePrompts = []string{
-	"You name conversations", // OpenCode v2
-	"title generator",        // OpenCode v1
+	"You name conversations",          // OpenCode v2
+	"title generator",                 // OpenCode v1
+	"You are naming a coding session", // Claude Code
 }
+
+// codexTitlePrompt starts Codex's request for a title, which has tools like a turn.
+const codexTitlePrompt = "Generate a concise, single-line task title"
 
 func kindOf(r *Request) Kind {
 	switch {
 	case r.countsTokens(),
 		r.Header.Get("x-claude-code-request-class") == "auxiliary",
+		strings.HasPrefix(r.lastPrompt(), codexTitlePrompt),
 		len(r.Tools) == 0 && containsAny(r.System, titlePrompts):
 		return Side
 	case r.compactsOnServer(), r.isCodexSummarizer(), r.isTranscriptSummarizer(),
