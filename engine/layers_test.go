@@ -189,10 +189,10 @@ func TestWhatBothLayersRestoreComesOnce(t *testing.T) {
 		return files{"data.yaml": `config: {roles: {"*": {}}, compaction: {keep: [{id: own, text: ` + line + `}]}}`}
 	}
 	r := newLayeredRig(t, keeping("ORG"), keeping("PROJECT"))
-	r.send(Event{Type: Compacted, Session: "s", Text: "goal handoff handle child source"})
+	r.send(Event{Type: Compacted, Session: "s", Text: "goal child source"})
 	assert.Equal(t, []string{
 		"## After compaction\nThe summary may have dropped these points. They still hold:\n" +
-			"- Keep the todo list with the state of each item, and the paths of any board files.\n- ORG",
+			"- Keep what is left to do, with the state of each item.\n- ORG",
 		"- PROJECT",
 	}, textsOf(r.send(request("s")).Advice))
 }

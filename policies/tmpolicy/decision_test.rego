@@ -23,7 +23,7 @@ test_null_settings_drop_no_deny_and_no_advice if {
 	[item.id | some item in decision.advice] == ["split"]
 
 	summary := tmpolicy.decision with input as {"type": "compaction", "session": "s"} with data.config as config
-	[line.id | some line in summary.keep] == ["goal", "reply_format", "handles", "children", "sources", "todo"]
+	[line.id | some line in summary.keep] == ["goal", "children", "sources", "todo"]
 }
 
 test_what_a_rule_would_remove_is_refused if {

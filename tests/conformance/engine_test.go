@@ -39,6 +39,7 @@ type config struct {
 	AlwaysOffered []string        `json:"always_offered"`
 	Notes         []note          `json:"notes"`
 	Split         settings        `json:"split"`
+	Compaction    settings        `json:"compaction,omitempty"`
 }
 
 var (

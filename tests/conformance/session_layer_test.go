@@ -68,6 +68,9 @@ type layerStep struct {
 // topics are our compaction lines, in the order of the original's numbers.
 var topics = []string{"goal", "reply_format", "handles", "children", "sources", "todo"}
 
+// teamLines are the two that are not built in, since only the team preset has them.
+var teamLines = settings{"keep": jsontext.Value(`[{"id": "reply_format", "text": "Keep the reply format."}, {"id": "handles", "text": "Keep the handles."}]`)}
+
 func TestSessionLayer(t *testing.T) {
 	conform(t, "session_layer", func(t *testing.T, c layerCase) (original, ours outcome) {
 		run := layerRun{t, c, start(t, c.config(t)), outcome{}}
@@ -97,7 +100,7 @@ func (c layerCase) config(t *testing.T) config {
 			split[ours] = jsontext.Value(strings.ToLower(string(value)))
 		}
 	}
-	return config{Roles: roles, AlwaysOffered: readTools, Split: split, Notes: []note{{ID: "board", Text: c.Config.Note, Agents: c.Config.NoteAgents}}}
+	return config{Roles: roles, AlwaysOffered: readTools, Split: split, Compaction: teamLines, Notes: []note{{ID: "board", Text: c.Config.Note, Agents: c.Config.NoteAgents}}}
 }
 
 func placement(tail bool) string {
@@ -181,8 +184,13 @@ func (r layerRun) apply(i int, step layerStep, plan engine.Plan, inScope bool) {
 	if inScope {
 		applied.Offered = slices.DeleteFunc(step.Tools, func(tool string) bool { return slices.Contains(removed, tool) })
 	}
+	var numbers []int
 	for _, line := range d.Keep {
-		r.ours[at(i, "lines")] += fmt.Sprint(slices.Index(topics, line.ID))
+		numbers = append(numbers, slices.Index(topics, line.ID))
+	}
+	slices.Sort(numbers) // a team's lines come after the built-in ones
+	for _, number := range numbers {
+		r.ours[at(i, "lines")] += fmt.Sprint(number)
 	}
 	d.Notes = slices.DeleteFunc(d.Notes, func(text engine.Text) bool { return text.ID != "board" })
 	r.ours.flag(at(i, "note"), len(d.Notes) > 0)

@@ -74,3 +74,15 @@ config:
       text: |-
         Where code graph tools are offered, ask them for callers, callees and impact
         before you search the text. Check that the index is current before you trust it.
+
+  compaction:
+    keep:
+      - id: reply_format
+        text: Keep any agreed reply format, such as the keys STATUS, CHANGES, FINDINGS, EVIDENCE and HANDOFF.
+        signs: [handoff, reply format]
+      - id: handles
+        text: "Keep the handle of each offloaded payload exactly as given: nothing else can fetch it."
+        signs: [handle, offload]
+      - id: board
+        text: Keep the paths of any board files.
+        signs: [board]

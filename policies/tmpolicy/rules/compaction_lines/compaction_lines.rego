@@ -30,44 +30,41 @@ _lost := [line.text | session.in_scope; some line in _lines; not _survived(line)
 
 _heading := "## After compaction\nThe summary may have dropped these points. They still hold:"
 
-# A summary paraphrases, so a topic counts as kept when any of its `signs` shows.
+# These suit any project. A summary paraphrases, so a line counts as kept when any of its `signs` shows.
 _topics := [
 	{
 		"id": "goal",
 		"text": "Keep the user's goal and its acceptance criteria, in the user's own words.",
-		"signs": `goal|objective|intent|acceptance`,
-	},
-	{
-		"id": "reply_format",
-		"text": "Keep any agreed reply format, such as the keys STATUS, CHANGES, FINDINGS, EVIDENCE and HANDOFF.",
-		"signs": `handoff|reply format`,
-	},
-	{
-		"id": "handles",
-		"text": "Keep the handle of each offloaded payload exactly as given: nothing else can fetch it.",
-		"signs": `handle|offload`,
+		"signs": ["goal", "objective", "intent", "acceptance"],
 	},
 	{
 		"id": "children",
 		"text": "Keep the id of each subagent whose result is not collected yet, and treat its work as open.",
-		"signs": `sub-?agent|child`,
+		"signs": ["subagent", "sub-agent", "child"],
 	},
 	{
 		"id": "sources",
 		"text": "Keep each finding with its source (file and line, or URL) and how confident it is.",
-		"signs": `source|confiden|evidence`,
+		"signs": ["source", "confiden", "evidence"],
 	},
 	{
 		"id": "todo",
-		"text": "Keep the todo list with the state of each item, and the paths of any board files.",
-		"signs": `to-?do|board|pending|next (step|move)`,
+		"text": "Keep what is left to do, with the state of each item.",
+		"signs": ["todo", "to-do", "pending", "next step", "next move"],
 	},
 ]
 
-_lines := array.flatten([_topics, object.get(settings.config, ["compaction", "keep"], []), _children])
+_lines := array.flatten([
+	[topic | some topic in _topics; not _is_off(topic.id)],
+	object.get(settings.config, ["compaction", "keep"], []),
+	_children,
+])
+
+_is_off(id) if settings.config.compaction.builtin[id] == false
 
 # Ids and agent names come from hosts and models, so they are quoted.
 _children := [{"id": concat(":", ["child", child.id]), "text": line, "names": _names(child)} |
+	not _is_off("running")
 	some child in session.running_children
 	line := sprintf(
 		"Subagent %q (%q) is still running. Collect its result; do not send that work out again.",
@@ -77,7 +74,10 @@ _children := [{"id": concat(":", ["child", child.id]), "text": line, "names": _n
 
 _names(child) := array.concat([child.id], object.get(child, "aliases", []))
 
-_survived(line) if regex.match(line.signs, _summary)
+_survived(line) if {
+	some sign in line.signs
+	contains(_summary, _flatten(sign))
+}
 
 _survived(line) if {
 	some name in line.names

@@ -16,7 +16,7 @@ _running := `Subagent "a1" ("tester") is still running. Collect its result; do n
 
 _heading := "## After compaction\nThe summary may have dropped these points. They still hold:"
 
-_topics := "Objective, HANDOFF, handles, subagents, evidence and todo. "
+_topics := "Objective, subagents, evidence and todo. "
 
 _event(fields) := object.union({"session": "s", "agent": "team"}, fields)
 
@@ -26,11 +26,25 @@ _restoring(lost) := {{"id": "restore", "text": concat("\n- ", array.concat([_hea
 
 test_topics_then_the_teams_lines_then_running_children if {
 	lines := _lines with input as _event({"type": "compaction"}) with data.config as _config with data.graph as _graph
-	[line.id | some line in lines] == [
-		"goal", "reply_format", "handles", "children", "sources", "todo",
-		"authors", "child:a1",
-	]
-	[lines[6].text, lines[7].text] == ["No co-author lines.", _running]
+	[line.id | some line in lines] == ["goal", "children", "sources", "todo", "authors", "child:a1"]
+	[lines[4].text, lines[5].text] == ["No co-author lines.", _running]
+}
+
+test_each_builtin_line_can_be_switched_off[id] if {
+	all_ids := {"goal": "goal", "children": "children", "sources": "sources", "todo": "todo", "running": "child:a1"}
+	some id, gone in all_ids
+	lines := _lines with input as _event({"type": "compaction"})
+		with data.config as {"roles": {"team": {}}, "compaction": {"builtin": {id: false}}}
+		with data.graph as _graph
+	{line.id | some line in lines} == {kept | some kept in all_ids; kept != gone}
+}
+
+test_a_teams_line_survives_by_its_signs[summary] if {
+	keep := [{"id": "board", "text": "Keep the board's paths.", "signs": ["Board"]}]
+	some summary, want in {"See .board/plan.md": set(), "Nothing else.": _restoring(["Keep the board's paths."])}
+	compaction_lines.advice == want
+		with input as _event({"type": "compacted", "text": concat("", [_topics, summary])})
+		with data.config as {"roles": {"team": {}}, "compaction": {"keep": keep}}
 }
 
 test_an_agent_with_no_role_gets_nothing[kind] if {
