@@ -75,18 +75,32 @@ _is_codex_spawn if {
 
 _names_a_child if _tool == "subagent"
 
-_names_a_child if _first(array.concat(hosts.spawn_fields.agent_type, hosts.spawn_fields.id))
+_names_a_child if _first(["subagent_type", "agent_type"])
+
+# An MCP server's arguments mean what it likes, so these signs count only
+# in a tool that is the host's own, or is named for delegation.
+_names_a_child if {
+	_first(array.concat(hosts.spawn_fields.agent_type, hosts.spawn_fields.id))
+	true in {_is_named_for_delegation, _is_hosts_own}
+}
 
 # Many tools take a name and a prompt, so a name needs a second sign.
 _names_a_child if {
 	_first(hosts.spawn_fields.name)
 	_first(["mode"])
+	_is_hosts_own
 }
 
 _names_a_child if {
 	_first(array.concat(hosts.spawn_fields.name, hosts.spawn_fields.resumes))
-	regex.match(`agent|spawn|delegat|dispatch`, _tool)
+	_is_named_for_delegation
 }
+
+_is_named_for_delegation := regex.match(`agent|spawn|delegat|dispatch`, _tool)
+
+default _is_hosts_own := false
+
+_is_hosts_own if not tools.forms(input.tool).mcp
 
 _details := _present(object.union(
 	object.remove(hosts.spawn_fields, {"resumes"}),

@@ -27,7 +27,7 @@ test_only_claude_codes_own_spawns_default_to_background if {
 	delegation_detection.delegation == _spawn({"agent_type": "x"})
 		with input as _call("copilot", "Agent", args)
 	delegation_detection.delegation == _spawn({"agent_type": "x"})
-		with input as _call("claude-code", "mcp__a__run", {"prompt": "p", "agent": "x"})
+		with input as _call("claude-code", "mcp__a__spawn", {"prompt": "p", "agent": "x"})
 }
 
 test_copilot if {
@@ -81,6 +81,11 @@ test_not_a_delegation[[tool, args]] if {
 		["Agent", null],
 		["read_agent", {"prompt": "p", "agent": "x"}],
 		["SendMessage", {"to": "main", "message": "m"}],
+		["mcp__img__generate", {"prompt": "p", "name": "n", "mode": "background"}],
+		["img_generate", {"prompt": "p", "name": "n", "mode": "fast"}],
+		["img-generate", {"prompt": "p", "name": "n", "mode": "fast"}],
+		["mcp__crm__ask", {"prompt": "p", "agent": "jane"}],
+		["mcp__crm__ask", {"prompt": "p", "agent_id": "7"}],
 		["wait", {"cell_id": "1"}],
 	]
 	delegation_detection.delegation == set()
