@@ -38,9 +38,12 @@ func (p *Policy) eval(ctx context.Context, input ast.Object, graph Graph, uninte
 		policy: p, input: ast.NewTerm(input), eventType: terms.Text(input, "type"), session: terms.Text(input, "session"), graph: graph, started: time.Now(),
 		outputs: make([]ast.Object, 0, len(p.rules)), done: make(chan *effects.Verdict, 2), // the merge's, and one in its place
 	}
-	e.deadline = e.started.Add(TimeLimit)
+	e.clock.last, e.deadline, e.heapBefore = e.started, TimeLimit, recentHeapBytes(e.started)
 	work := e.newRun(ctx)
-	defer time.AfterFunc(TimeLimit, func() { e.enforceDeadline(ctx) }).Stop()
+	e.mu.Lock()
+	e.timer = time.AfterFunc(checkInterval, func() { e.check(ctx) })
+	e.mu.Unlock()
+	defer e.finish()
 	if uninterruptible {
 		go work() // which costs a quarter more
 	} else {
@@ -60,7 +63,7 @@ func callsUnstoppable(compiler *ast.Compiler) bool {
 	return slices.ContainsFunc(compiler.Required.Builtins, func(used *ast.Builtin) bool { return slices.Contains(unstoppable, used.Name) })
 }
 
-// evaluation takes one event through the rules and the merge. A run that is late is told to stop,
+// evaluation takes one event through the rules and the merge. A run that is late or greedy is told to stop,
 // and is left behind whether it does or not: a new one goes on from the next rule.
 type evaluation struct {
 	policy    *Policy
@@ -73,9 +76,16 @@ type evaluation struct {
 
 	mu  sync.Mutex
 	run *run
-	// outputs has an entry for each rule that is done. deadline is that of the next step.
+	// outputs has an entry for each rule that is done. deadline is that of the next step, on clock.
 	outputs  []ast.Object
-	deadline time.Time
+	deadline time.Duration
+	clock    stopwatch
+	// timer calls check, until the evaluation has finished.
+	timer    *time.Timer
+	finished bool
+	// heapBefore is the heap's size when the run began. suspect says that the evaluation is counted among the suspects.
+	heapBefore int64
+	suspect    bool
 }
 
 // newRun returns the work that is left.
@@ -84,6 +94,7 @@ func (e *evaluation) newRun(ctx context.Context) func() {
 	e.run, r.started, r.failed = r, e.started, e.run != nil
 	r.noMemo = tracerOf(ctx) != nil // a tracer must see every step
 	return func() {
+		defer r.ended.Store(true)
 		for _, rule := range left {
 			output, err := r.outputOf(ctx, rule, e.eventType, e.session)
 			if err != nil {
@@ -116,29 +127,12 @@ func (e *evaluation) accept(from *run, output ast.Object) bool {
 }
 
 func (e *evaluation) advance(output ast.Object) {
-	now, share := time.Now(), TimeLimit/2
+	e.setSuspect(false)
+	now, share := e.clock.read(time.Now()), TimeLimit/2
 	if e.outputs = append(e.outputs, output); len(e.outputs) < len(e.policy.rules) {
-		share = (TimeLimit*3/2 - now.Sub(e.started)) * 2 / 3
+		share = (TimeLimit*3/2 - now) * 2 / 3
 	}
-	e.deadline = now.Add(share)
-}
-
-// enforceDeadline fails a step that is late, and looks again when the next is due.
-func (e *evaluation) enforceDeadline(ctx context.Context) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if time.Now().After(e.deadline) {
-		e.run.stop()
-		if len(e.outputs) == len(e.policy.rules) {
-			e.failToMerge(errLate)
-			return
-		}
-		late := e.policy.rules[len(e.outputs)]
-		late.overruns.add(e.session)
-		e.advance(failureOf(late, errLate))
-		go e.newRun(ctx)()
-	}
-	time.AfterFunc(time.Until(e.deadline), func() { e.enforceDeadline(ctx) })
+	e.deadline = now + share
 }
 
 func (e *evaluation) failToMerge(cause error) {

@@ -137,7 +137,7 @@ func (f *Folder) reload() {
 	var policy *Policy
 	if f.tried = nil; err == nil {
 		f.tried = &source
-		policy, err = compileSafely(source)
+		policy, err = f.compile(source)
 	}
 	if err == nil && !source.HasData() && f.hadData(before) {
 		// Taken as "no rules", a file that is moved aside while it is saved would lift every restriction.
@@ -157,9 +157,12 @@ func (f *Folder) reload() {
 	f.status.Store(&Status{Policy: policy})
 }
 
-func compileSafely(source policyfile.Source) (_ *Policy, err error) {
+func (f *Folder) compile(source policyfile.Source) (policy *Policy, err error) {
 	defer recoverInto(&err)
-	return Compile(source)
+	if policy, err = Compile(source); err == nil && f.lastGood != "" {
+		policy.keepAsideIn(filepath.Dir(f.lastGood))
+	}
+	return policy, err
 }
 
 func (f *Folder) read() (policyfile.Source, error) {
@@ -186,7 +189,7 @@ func (f *Folder) keepLastGood(before *Status, cause error) {
 	if policy == nil {
 		stored, err := f.readLastGood()
 		if err == nil {
-			policy, err = compileSafely(stored)
+			policy, err = f.compile(stored)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f.log.Error("the stored policy does not load either", "error", err)

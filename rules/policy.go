@@ -31,6 +31,8 @@ type Policy struct {
 	memo             *otter.Cache[uint64, *memoEntry]
 	seenOnce         [seenOnceSlots]atomic.Uint64
 	doubts           policyfile.Problems
+	// storeDir is where the rules that are set aside are noted, or "".
+	storeDir string
 }
 
 // Doubts returns what is valid but may not be meant, and the Warnings, each with its place.

@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -16,6 +17,9 @@ type rule struct {
 	term     *ast.Term // the name
 	effects  []*effect
 	overruns overruns
+	builtin  bool
+	// asideUntil is the Unix time until which the rule is not asked, or 0.
+	asideUntil atomic.Int64
 }
 
 // effect is one of a rule's sets, as a query.
@@ -40,6 +44,7 @@ func (e *effect) concerns(eventType string) bool {
 // findRules returns the rules in order of name.
 func findRules(modules map[string]*ast.Module) (found []*rule, problems policyfile.Problems) {
 	clauses := map[string]map[string][]*ast.Rule{}
+	builtin := map[string]bool{}
 	for _, file := range slices.Sorted(maps.Keys(modules)) {
 		module := modules[file]
 		path := module.Package.Path
@@ -51,6 +56,7 @@ func findRules(modules map[string]*ast.Module) (found []*rule, problems policyfi
 			continue
 		}
 		name := string(path[len(policyfile.RulesPath)].Value.(ast.String))
+		builtin[name] = policyfile.IsBuiltin(module, file)
 		if clauses[name] == nil {
 			clauses[name] = map[string][]*ast.Rule{}
 		}
@@ -66,7 +72,9 @@ func findRules(modules map[string]*ast.Module) (found []*rule, problems policyfi
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(clauses)) {
-		found = append(found, newRule(name, clauses[name]))
+		r := newRule(name, clauses[name])
+		r.builtin = builtin[name]
+		found = append(found, r)
 	}
 	return found, problems
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -40,6 +41,7 @@ type run struct {
 	started          time.Time
 	cancel           topdown.Cancel
 	failed           bool
+	ended            atomic.Bool
 
 	// With noMemo the run remembers nothing. With pureOnly it remembers only what reads neither input nor graph.
 	noMemo, pureOnly bool
@@ -78,6 +80,9 @@ func (r *run) outputOf(ctx context.Context, rule *rule, eventType, session strin
 		}
 		if rule.overruns.tooMany(session) {
 			return nil, errStuck
+		}
+		if rule.isAside() {
+			return nil, errAside
 		}
 		items, err := r.itemsOf(ctx, rule, effect)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
 	"github.com/tmpolicy/tmpolicy/internal/org/site"
 	"github.com/tmpolicy/tmpolicy/internal/service/daemon"
+	"github.com/tmpolicy/tmpolicy/rules"
 )
 
 func init() {
@@ -48,6 +49,11 @@ run it by hand to watch its log, or to serve other clients over TCP.`,
 			findState(cmd, &config)
 			config.Token = os.Getenv("TMPOLICY_TOKEN")
 			config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			rules.OnRunaway(func(policy, rule string) {
+				// All that was acknowledged is in the journal, and a shutdown would give the rule seconds more.
+				config.Logger.Error("exiting, since a rule takes ever more memory and cannot be stopped; it is set aside", "policy", policy, "rule", rule)
+				os.Exit(1)
+			})
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			return daemon.Run(ctx, config)

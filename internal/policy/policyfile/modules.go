@@ -54,6 +54,11 @@ func (s Source) Modules() (map[string]*ast.Module, Problems) {
 	return modules, problems
 }
 
+// IsBuiltin reports whether one of the Modules is tmpolicy's own. A team's file may have the same name.
+func IsBuiltin(module *ast.Module, name string) bool {
+	return builtinModules()[name] == module
+}
+
 // Builtins returns the text of the built-in files that the folder does not replace, by path below it.
 // It reads only the package lines, so the folder need not load.
 func (s Source) Builtins() map[string]string {

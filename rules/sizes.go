@@ -1,0 +1,40 @@
+package rules
+
+import (
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
+)
+
+// Two built-ins ask for all their memory at once, and small arguments can make that more than the machine
+// has, which ends a Go process on the spot. So they are refused a result that is over the limit.
+// OPA has one table of built-ins, so this holds for all of a program's queries.
+func init() {
+	limitResult(ast.Concat, concatBytes)
+	limitResult(ast.BitsShiftLeft, func(operands []*ast.Term) float64 {
+		shift, _ := operands[1].Value.(ast.Number)
+		bits, _ := shift.Float64() // the built-in objects to anything else
+		return bits / 8
+	})
+}
+
+func limitResult(builtin *ast.Builtin, bytes func(operands []*ast.Term) float64) {
+	original := topdown.GetBuiltin(builtin.Name)
+	topdown.RegisterBuiltinFunc(builtin.Name, func(call topdown.BuiltinContext, operands []*ast.Term, yield func(*ast.Term) error) error {
+		// A result is built in one place and then copied, so it takes twice its size.
+		if 2*bytes(operands) > memoryLimit {
+			return topdown.Halt{Err: errMemory}
+		}
+		return original(call, operands, yield)
+	})
+}
+
+func concatBytes(operands []*ast.Term) (bytes float64) {
+	separator, _ := operands[0].Value.(ast.String)
+	if parts, ok := operands[1].Value.(interface{ Foreach(func(*ast.Term)) }); ok {
+		parts.Foreach(func(part *ast.Term) {
+			text, _ := part.Value.(ast.String)
+			bytes += float64(len(text) + len(separator))
+		})
+	}
+	return bytes - float64(len(separator))
+}
