@@ -26,6 +26,7 @@ var collections = map[string]collection{
 	"running":     {build: idsOf((*View).runningChildren)},
 	"ancestors":   {build: idsOf((*View).ancestors)},
 	"descendants": {build: idsOf((*View).Descendants)},
+	"counts":      {build: countsDocument},
 	"facts": {keyed: true, build: func(scope Scope, v *View, s *Session, key *string) ast.Value {
 		return rowsDocument(scope.Facts, v, s, key, factDocument)
 	}},
@@ -97,6 +98,25 @@ func idsOf(related func(*View, *Session) []*Session) func(Scope, *View, *Session
 		}
 		return ast.NewArray(ids...)
 	}
+}
+
+// countsDocument counts a session's descendants: those that have started, and the others by status.
+func countsDocument(scope Scope, v *View, s *Session, _ *string) ast.Value {
+	started, byStatus := 0, map[Status]int{}
+	for _, below := range v.Descendants(s) {
+		switch {
+		case scope.shown(below) == nil:
+		case below.Started.IsZero():
+			byStatus[below.Status]++
+		default:
+			started++
+		}
+	}
+	unstarted := newFields()
+	for status, count := range byStatus {
+		unstarted.put(string(status), ast.InternedTerm(count))
+	}
+	return newFields().put("started", ast.InternedTerm(started)).put("unstarted", ast.NewTerm(unstarted.Object)).Object
 }
 
 func rowsDocument[T any](table Table[T], v *View, s *Session, key *string, document func(*T) ast.Value) ast.Value {

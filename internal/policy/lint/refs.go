@@ -16,7 +16,7 @@ import (
 
 // What rules can read of the graph.
 var (
-	graphCollections = []string{"aliases", "ancestors", "calls", "children", "descendants", "facts", "running", "sessions"}
+	graphCollections = []string{"aliases", "ancestors", "calls", "children", "counts", "descendants", "facts", "running", "sessions"}
 	sessionFields    = []string{
 		"agent", "aliases", "announced", "background", "brief_digest", "candidates", "depth",
 		"host", "id", "name", "parent", "root", "started", "status", "workspace",

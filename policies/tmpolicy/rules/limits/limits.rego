@@ -46,7 +46,7 @@ _exceeded contains sprintf("the limit of %d running subagents is reached; wait f
 _exceeded contains sprintf("the limit of %d subagents for one tree is reached; do this here", [limit]) if {
 	_adds_child
 	limit := _limit("tree_total")
-	count([id | some id in data.graph.descendants[session.node.root]; _took_slot(data.graph.sessions[id])]) >= limit
+	_slots_taken >= limit
 }
 
 _limit(name) := to_number(settings.config.limits[name])
@@ -55,9 +55,17 @@ _depths contains count(identity.ancestors) if some identity in lineage.identitie
 
 _too_deep := sprintf("the depth limit of %d is reached; do this here", [_limit("depth")])
 
+# A child that has not started has a slot only in these states.
+_holding := {"running", "completed"}
+
+# The engine counts the tree, so that each of its sessions is neither read nor logged. A test's graph need not.
+_slots_taken := counts.started + sum([counts.unstarted[status] | some status in _holding]) if {
+	counts := data.graph.counts[session.node.root]
+} else := count([id | some id in data.graph.descendants[session.node.root]; _took_slot(data.graph.sessions[id])])
+
 _took_slot(child) if child.started
 
-_took_slot(child) if child.status in {"running", "completed"}
+_took_slot(child) if child.status in _holding
 
 # A host may report one call twice. Its child is counted already.
 _new contains found if {
