@@ -43,8 +43,11 @@ func Handle(ctx context.Context, name string, call hook.Call) ([]byte, error) {
 	}
 	call.Dialect = adapter.Dialect
 	reply, err := adapter.Handle(ctx, &call)
-	if reply == nil && err == nil {
+	if err != nil {
+		return reply, err
+	}
+	if reply == nil {
 		reply = call.Dialect.Encode(call.Name, dialect.Reply{})
 	}
-	return reply, err
+	return call.WithMessages(ctx, reply), nil
 }

@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tmpolicy/tmpolicy/state"
@@ -48,6 +49,34 @@ func Idle(tx *state.Tx, session *state.Session, now time.Time) {
 		if overdue(child) {
 			End(tx, child, state.Cancelled, now)
 		}
+	}
+}
+
+// Interrupt cancels the children of a session's open calls. A call for a background child is answered at
+// once, so one that is still open was waiting for its child, whatever its arguments said.
+func Interrupt(tx *state.Tx, session *state.Session, now time.Time) {
+	for _, call := range openCalls(&tx.View, session) {
+		child, started := childOf(&tx.View, call), call.Opened || call.Kind == Resume && call.Before != state.Running
+		if started && mayEnd(call, child) && !mayBeAnothers(tx, child) {
+			End(tx, child, state.Cancelled, now)
+		}
+	}
+}
+
+// Withdraw undoes a call that the host will not make. On a host that gives no ids, the child says which call that is.
+func Withdraw(tx *state.Tx, caller *state.Session, callID, childID string, now time.Time) {
+	for _, call := range slices.Backward(openCalls(&tx.View, caller)) {
+		child := childOf(&tx.View, call)
+		if child == nil || child.ID != childID || callID != "" && call.ID != callID {
+			continue
+		}
+		state.Calls.Delete(tx, caller, call.ID)
+		if call.Opened && child.Started.IsZero() {
+			End(tx, child, state.Cancelled, now)
+		} else if !call.Opened && call.Kind == Resume {
+			End(tx, child, call.Before, now)
+		}
+		return
 	}
 }
 

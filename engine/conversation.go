@@ -14,6 +14,7 @@ import (
 // conversation is a shallow copy of a stored one, so its methods copy a slice or map before they change it.
 type conversation struct{ state.Conversation }
 
+// storedConversation leaves out the advice that is on pages.
 func storedConversation(view *state.View, session *state.Session) (talk conversation) {
 	if stored := state.Conversations.Get(view, session, ""); stored != nil {
 		talk.Conversation = *stored
@@ -24,6 +25,9 @@ func storedConversation(view *state.View, session *state.Session) (talk conversa
 // conversationOf starts afresh after a change of agent. An agent named late is no change.
 func conversationOf(tx *state.Tx, session *state.Session) *conversation {
 	talk := new(storedConversation(&tx.View, session))
+	if older := placedOnPages(&tx.View, session); older != nil {
+		talk.Placed = append(older, talk.Placed...)
+	}
 	if talk.Agent != "" && !strings.EqualFold(strings.TrimSpace(talk.Agent), strings.TrimSpace(session.Agent)) {
 		talk.startAfresh()
 	}

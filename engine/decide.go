@@ -45,6 +45,10 @@ func (e *Engine) decide(ctx context.Context, p *pass) error {
 	if err != nil {
 		return err
 	}
+	// What has ended has ended, though the client may have stopped waiting. Dropped, it would hold a slot for good.
+	if what := p.event.Type; what == ToolResult || what == Stop || what == SessionIdle || what == SessionEnded || what == SessionDeleted {
+		ctx = context.WithoutCancel(ctx)
+	}
 	ctx = e.store.Begin(ctx)
 	now := e.now()
 	var found placement
@@ -58,6 +62,7 @@ func (e *Engine) decide(ctx context.Context, p *pass) error {
 		}
 		nearby := e.readNearby(ctx, queries[0].current)
 		if err = e.store.Update(ctx, func(tx *state.Tx) error { return p.commit(tx, queries, &found, now) }); err == nil {
+			noteReservations(ctx, p, found)
 			e.countAndTrace(p, queries[0].current, nearby, now)
 			return nil
 		}
@@ -116,7 +121,8 @@ func (p *pass) commit(tx *state.Tx, queries []*query, found *placement, now time
 		}
 		var child *state.Session
 		if child, err = (commit{tx, session, p.event, found.call, current.verdict.Items, now}).apply(); err == nil {
-			p.items = p.finish(tx, tx.Session(session.ID), withChild(p.items, child))
+			p.items = raiseMessages(tx, tx.Session(session.ID), withChild(p.items, child))
+			p.items = p.finish(tx, tx.Session(session.ID), p.items)
 		}
 	}
 	// A fresh verdict that writes nothing was true a moment ago, which is as good as now.

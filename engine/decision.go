@@ -16,7 +16,9 @@ type Decision struct {
 	Notes  []Text    `json:"notes,omitempty"`
 	Keep   []Text    `json:"keep,omitempty"`
 	// Advice is handed out once, with the session's next request.
-	Advice     []Text      `json:"advice,omitempty"`
+	Advice []Text `json:"advice,omitempty"`
+	// Tell is for the human, and never for the model. A text comes once in a tree.
+	Tell       []Message   `json:"tell,omitempty"`
 	Gate       *Gate       `json:"gate,omitzero"`
 	Delegation *Delegation `json:"delegation,omitzero"`
 	Errors     []Error     `json:"errors,omitempty"`
@@ -56,6 +58,8 @@ func DecisionOf(items effects.List) (d Decision) {
 			d.Keep = append(d.Keep, item.Text())
 		case effects.Advice:
 			d.Advice = append(d.Advice, item.Text())
+		case effects.Tell:
+			d.Tell = append(d.Tell, Message{item.Detail, item.Rule, item.Layer})
 		case effects.Deny, effects.Ask:
 			d.Gate = &Gate{Effect: item.Effect, Rule: item.Rule, Reason: item.Detail, Layer: item.Layer}
 		case effects.Delegates:

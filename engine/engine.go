@@ -4,8 +4,8 @@
 // snapshot, and commits what the verdict implies, provided that all it read still holds.
 //
 // This is the one stable package. An agent calls Decide for each event, and Plan in its place for
-// each model request; the examples show both. Graph, DecisionOf, Trace and the second group of
-// Options serve tmpolicy's own commands and adapters, and may change.
+// each model request; the examples show both. Graph, Messages, Provisional, DecisionOf, Trace and
+// the second group of Options serve tmpolicy's own commands and adapters, and may change.
 package engine
 
 import (

@@ -14,9 +14,13 @@ func (e *Engine) handOut(ctx context.Context, event Event, info RequestInfo) (Pl
 	plan, policy := Plan{Host: event.Host}, ""
 	p := pass{event: &event, withNotes: info.Room > 0, finish: func(tx *state.Tx, session *state.Session, items effects.List) effects.List {
 		markGated(tx, session)
+		if info.Proxied {
+			markLaunched(tx, tx.Session(session.ID))
+		}
 		plan.Agent, policy = session.Agent, tx.Root(session).Tree.Policy
 		if info.Anew && !storedConversation(&tx.View, session).Edited {
 			state.Conversations.Delete(tx, session, "")
+			deletePages(tx, session, 0)
 		}
 		var due effects.List
 		// A hook about a call may come after its session has ended, and then no model reads the reply.
@@ -59,7 +63,7 @@ func textsDue(tx *state.Tx, session *state.Session, notes effects.List, info Req
 		due = append(append(due, talk.untold(notes, wanted)...), takeAdvice(tx, session, wanted)...)
 	}
 	if due.Has(effects.Notes) {
-		state.Conversations.Put(tx, session, "", &talk.Conversation)
+		talk.store(tx, session)
 	}
 	return due
 }
@@ -69,6 +73,15 @@ func markGated(tx *state.Tx, session *state.Session) {
 	if root := tx.Root(session); !root.Tree.Gated {
 		root = root.Clone()
 		root.Tree.Gated = true
+		tx.Put(root)
+	}
+}
+
+// markLaunched notes that the tree's hooks know of a proxy, so that they can tell when it has gone.
+func markLaunched(tx *state.Tx, session *state.Session) {
+	if root := tx.Root(session); !root.Tree.Launched {
+		root = root.Clone()
+		root.Tree.Launched = true
 		tx.Put(root)
 	}
 }

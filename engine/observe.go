@@ -149,6 +149,9 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 		delegation.ReleaseStale(o.tx, session, o.now, o.setup(session).SpawnStart.Duration())
 		return delegation.Reopen(o.tx, session), nil
 	case SessionIdle:
+		if state.Status(ev.Status) == state.Cancelled {
+			delegation.Interrupt(o.tx, session, o.now)
+		}
 		delegation.Idle(o.tx, session, o.now)
 	case SessionEnded:
 		delegation.End(o.tx, session, cmp.Or(state.Status(ev.Status), state.Completed), o.now)

@@ -129,7 +129,7 @@ func (p *Plan) fix(tx *state.Tx, session *state.Session, event *Event, items eff
 		talk.Compacting = cmp.Or(info.Mark, talk.Opening)
 	}
 	if !info.Preview {
-		state.Conversations.Put(tx, session, "", &talk.Conversation)
+		talk.store(tx, session)
 	}
 	return fresh
 }
@@ -173,7 +173,7 @@ func (e *Engine) noticeCompaction(ctx context.Context, event Event, info Request
 		placed := slices.DeleteFunc(slices.Clone(conversationOf(tx, session).Placed), func(advice edits.Advice) bool {
 			return !slices.Contains(info.Anchors, advice.Anchor)
 		})
-		state.Conversations.Put(tx, session, "", &state.Conversation{Agent: session.Agent, Placed: placed})
+		(&conversation{state.Conversation{Agent: session.Agent, Placed: placed}}).store(tx, session)
 		return items
 	}})
 }

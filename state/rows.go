@@ -45,7 +45,7 @@ type Call struct {
 	Provenance
 }
 
-// Queue is a session's advice that has not been handed out. There is one, under the empty key.
+// Queue is a session's advice that has not been handed out, under the empty key. A root has others, for messages to the human.
 type Queue struct {
 	Items []Queued `json:"items"`
 }
@@ -57,6 +57,7 @@ type Queued struct {
 }
 
 // Conversation is what a session's model has been sent. There is one, under the empty key.
+// Rows under other keys hold nothing but the older part of its Placed.
 type Conversation struct {
 	Agent string `json:"agent,omitempty"`
 	// Edited says that an adapter edits the session's requests, and has fixed their Notes.

@@ -15,6 +15,8 @@ type Tree struct {
 	Expires time.Time `json:"expires"`
 	// Gated says that a hook has reported on the tree, so its tool calls can be refused.
 	Gated bool `json:"gated,omitzero"`
+	// Launched says that a hook has reported that the requests go through the proxy, as under `tmpolicy run`.
+	Launched bool `json:"launched,omitzero"`
 }
 
 type plainTree Tree

@@ -16,15 +16,17 @@ import (
 
 var hooks = func() claudehooks.Hooks {
 	hooks := claudehooks.Shared()
+	hooks["SessionStart"] = takingOver(hooks["SessionStart"])
+	hooks["SessionEnd"] = sessionEnd
 	hooks["SubagentStart"] = beforeRequest(engine.SessionCreated)
 	hooks["UserPromptSubmit"] = prompt
-	hooks["PreToolUse"] = claudehooks.Traced(origin, hooks["PreToolUse"])
+	hooks["PreToolUse"] = rejoining(claudehooks.Traced(origin, gate))
 	hooks["PreSkillShellCommand"] = claudehooks.Traced(origin, claudehooks.GateWithoutAsking)
 	hooks["PostToolUseFailure"] = claudehooks.Result
 	hooks["PostToolBatch"] = beforeRequest(engine.SessionIdle) // it follows every round of calls, even those that the host refused
 	hooks["SubagentStop"] = claudehooks.Traced(origin, claudehooks.SubagentStop)
 	hooks["StopFailure"] = failure
-	hooks["Interrupt"] = claudehooks.Report(engine.SessionIdle) // no other hook tells of the calls and children that it ends
+	hooks["Interrupt"] = interrupt
 	hooks["PreCompact"] = beforeCompaction
 	hooks["PostCompact"] = afterCompaction
 	return hooks
@@ -34,6 +36,11 @@ func beforeRequest(what engine.Type) claudehooks.Action {
 	return func(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
 		return t.Call.Say(t.Session.ExchangeBeforeRequest(ctx, engine.Event{Type: what}))
 	}
+}
+
+// interrupt is all that tells of the calls and children that Esc ends.
+func interrupt(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
+	return nil, t.Session.Send(ctx, engine.Event{Type: engine.SessionIdle, Status: string(state.Cancelled)})
 }
 
 // failure takes the place of Stop, or of SubagentStop, when the model's API fails.

@@ -18,7 +18,11 @@ import (
 var Layout = dialect.Layout{
 	Hook: "hookSpecificOutput.hookEventName", Effect: "hookSpecificOutput.permissionDecision", Text: "hookSpecificOutput.additionalContext",
 	DenyReason: "hookSpecificOutput.permissionDecisionReason", AskReason: "hookSpecificOutput.permissionDecisionReason",
+	Tell: "systemMessage",
 }
+
+// watchedHooks are those whose message the hosts show.
+var watchedHooks = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"}
 
 // Payload is what the hooks are given.
 type Payload struct {
@@ -30,6 +34,7 @@ type Payload struct {
 
 	Transcript   hook.Text      `json:"transcript_path"`
 	Source       hook.Text      `json:"source"`
+	Reason       hook.Text      `json:"reason"`
 	Prompt       hook.Text      `json:"prompt"`
 	ToolName     string         `json:"tool_name"`
 	ToolInput    jsontext.Value `json:"tool_input"`
@@ -100,6 +105,9 @@ func (h Hooks) Handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 		if err := lead.AnnounceLead(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if slices.Contains(watchedHooks, call.Name) {
+		turn.Session.Watched()
 	}
 	return handle(ctx, turn)
 }

@@ -19,6 +19,7 @@ const name = "copilot"
 var Adapter = host.Adapter{
 	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"preToolUse"}, Layout: dialect.Layout{
 		Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext",
+		Tell: "message", TellLine: `{"type":"progress"}`,
 	}},
 	Handle: handle,
 	Install: install.Host{

@@ -79,6 +79,9 @@ func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 			return nil, err
 		}
 	}
+	if slices.Contains([]string{"sessionStart", "userPromptSubmitted", "preToolUse"}, call.Name) {
+		t.session.Watched()
+	}
 	return action(ctx, t)
 }
 

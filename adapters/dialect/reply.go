@@ -23,6 +23,8 @@ type Layout struct {
 	Hook                          string
 	Effect, DenyReason, AskReason string
 	Text, Failure                 string
+	// Tell is where a message for the human goes: in the reply, or else in the object TellLine, on a line before the reply.
+	Tell, TellLine string
 }
 
 // Encode words a reply for the host.
@@ -49,4 +51,15 @@ func (d Dialect) Encode(hook string, reply Reply) []byte {
 	set(d.Layout.Text, reply.Text)
 	set(d.Layout.Failure, reply.Failure)
 	return out
+}
+
+// Tell adds a message for the human to an encoded reply.
+func (d Dialect) Tell(reply []byte, message string) []byte {
+	// Neither can fail, since the path is a plain field name.
+	if d.Layout.TellLine == "" {
+		reply, _ = sjson.SetBytes(reply, d.Layout.Tell, message)
+		return reply
+	}
+	line, _ := sjson.Set(d.Layout.TellLine, d.Layout.Tell, message)
+	return append([]byte(line+"\n"), reply...)
 }

@@ -28,6 +28,12 @@ type Call struct {
 	Proxied bool
 	// Remote says that the host runs on another machine, so no file that the payload names may be opened.
 	Remote bool
+	// Ignored is a policy folder that the client passed over as another user's, or "".
+	Ignored string
+
+	// watched is the session whose human sees a message in the reply, or "". notices are the adapter's own messages.
+	watched string
+	notices []string
 }
 
 // Handler translates a hook into events, and their decisions into the host's reply. Nil is no opinion.
@@ -107,20 +113,28 @@ func (s *Session) Resume(ctx context.Context) error {
 	for _, child := range children {
 		err = cmp.Or(err, s.call.End(ctx, child.ID, state.Cancelled))
 	}
-	return err
+	return cmp.Or(err, s.noticeLostProxy(ctx))
 }
 
-// Gate decides a tool call, and returns the host's reply.
-func (s *Session) Gate(ctx context.Context, call engine.Event) ([]byte, error) {
-	call.Type = engine.ToolCall
-	if call.Tool == "" {
-		return nil, fmt.Errorf("%w: the payload of %s names no tool", engine.ErrBadEvent, s.call.Name)
+// Gate decides a tool call, and returns the host's reply. A call that does several things is given
+// as an event for each. The strictest answer counts, and those after a denial are not sent.
+func (s *Session) Gate(ctx context.Context, calls ...engine.Event) ([]byte, error) {
+	var gate *engine.Gate
+	for _, call := range calls {
+		if call.Type = engine.ToolCall; call.Tool == "" {
+			return nil, fmt.Errorf("%w: the payload of %s names no tool", engine.ErrBadEvent, s.call.Name)
+		}
+		decision, err := s.call.Engine.Decide(ctx, s.Event(call))
+		if err != nil {
+			return nil, err
+		}
+		if gate = cmp.Or(decision.Gate, gate); gate != nil && gate.Effect == engine.Deny {
+			break
+		}
 	}
-	decision, err := s.call.Engine.Decide(ctx, s.Event(call))
-	if err != nil || decision.Gate == nil {
-		return nil, err
+	if gate == nil {
+		return nil, nil
 	}
-	gate := decision.Gate
 	return s.call.Encode(dialect.Reply{Effect: gate.Effect, Reason: fmt.Sprintf("%s (%s)", gate.Reason, effects.RuleName(gate.Rule, gate.Layer))}), nil
 }
 

@@ -28,7 +28,7 @@ declare namespace Tmpolicy {
     /** In v1, the tools that `remove` has an answer for. */
     decided?: Set<string>
   }
-  type Reply = Partial<Edits> & { error?: string; deny?: string; ask?: string; place?: Place; permissions?: object[] }
+  type Reply = Partial<Edits> & { error?: string; deny?: string; ask?: string; tell?: string; place?: Place; permissions?: object[] }
 }
 
 declare namespace V2 {
@@ -60,6 +60,7 @@ declare namespace V2 {
       hook(name: "context" | "compaction" | "generate", run: (request: Request) => Promise<void>): Promise<unknown>
       get(query: { sessionID: string }): Promise<Tmpolicy.SessionRecord>
       list(query: { directory?: string; cursor?: string }): Promise<{ data: Tmpolicy.SessionRecord[]; cursor: { next?: string } }>
+      synthetic(message: { sessionID: string; text: string; description: string; resume: boolean }): Promise<unknown>
       update(change: { sessionID: string; permissions: object[] }): Promise<unknown>
     }
     tool: {
@@ -86,6 +87,7 @@ declare namespace V1 {
     directory: string
     client: {
       app: { agents(): Promise<{ data?: Agent[] }> }
+      tui: { showToast(toast: { body: { message: string; variant: string; duration: number } }): Promise<unknown> }
       tool: { ids(): Promise<{ data?: string[] }> }
       session: {
         get(query: { path: { id: string } }): Promise<{ data?: Tmpolicy.SessionRecord }>

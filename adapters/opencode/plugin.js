@@ -5,6 +5,7 @@
 
 const CLIENT = ["tmpolicy", "hook"]
 const DEADLINE_MS = 5000
+const TOAST_MS = 30_000
 
 /**
  * The way to the daemon, for one folder.
@@ -108,7 +109,7 @@ function govern(directory, getSession) {
       await Promise.race([events, Bun.sleep(500)])
       return know(id)
     },
-    /** @type {(session: {prompted?: boolean}, hook: string, payload: object) => Promise<unknown>} */
+    /** @type {(session: {prompted?: boolean}, hook: string, payload: object) => Promise<Tmpolicy.Reply>} */
     prompt(session, hook, payload) {
       const first = !session.prompted
       session.prompted = true
@@ -152,6 +153,8 @@ function govern(directory, getSession) {
 }
 
 const FORWARDED = /^session\.(created|deleted|idle|error|execution\.(succeeded|failed|interrupted))$/
+// v2 can show the user a text only as the description of a message. This is that message, and no request carries it.
+const SHOWN_ONLY = "(tmpolicy showed the user a message.)"
 const text = (/** @type {string} */ words) => [{ type: "text", text: words }]
 const textParts = (/** @type {Tmpolicy.Part[]} */ parts) => parts.filter((part) => part.type === "text")
 
@@ -180,15 +183,22 @@ async function setup(ctx) {
     }
   }
 
+  /** @type {(sessionID: string, reply: Tmpolicy.Reply) => Promise<unknown>} */
+  const show = async (sessionID, { tell }) =>
+    tell && ctx.session.synthetic({ sessionID, text: SHOWN_ONLY, description: tell, resume: false }).catch(() => {})
+
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
     const session = await policy.ready(sessionID)
     await hideCodeModeTools(sessionID)
-    await policy.prompt(session, "session.prompt", { sessionID, prompt: { text: prompt.text } })
+    await show(sessionID, await policy.prompt(session, "session.prompt", { sessionID, prompt: { text: prompt.text } }))
   })
 
   for (const hook of /** @type {const} */ (["context", "compaction", "generate"])) {
     await ctx.session.hook(hook, async (request) => {
       const { sessionID, agent, tools, messages } = request
+      for (let i = messages.length - 1; i >= 0; i--) {
+        if (messages[i].role === "user" && messages[i].content[0]?.text === SHOWN_ONLY) messages.splice(i, 1)
+      }
       const edits = await policy.edits(await policy.ready(sessionID), `session.${hook}`, {
         sessionID, agent,
         tools: Object.fromEntries(Object.keys(tools).map((name) => [name, {}])),
@@ -216,7 +226,8 @@ async function setup(ctx) {
   })
   await ctx.tool.hook("execute.after", async ({ sessionID, agent, id, tool, input, status, error, result }) => {
     unanswered.delete(id)
-    await policy.ask("tool.execute.after", { sessionID, agent, id, tool, input, status, error: error?.message, result: { content: result?.content } })
+    const outcome = { status, error: error?.message, result: { content: result?.content } }
+    await show(sessionID, await policy.ask("tool.execute.after", { sessionID, agent, id, tool, input, ...outcome }))
     await hideCodeModeTools(sessionID, agent) // an MCP server may have connected meanwhile
   })
 
@@ -262,6 +273,10 @@ async function server({ client, directory }) {
   // Titles and summaries go through the same hooks, under the same session id.
   const side = () => (sideAgents ??= client.app.agents().then(({ data = [] }) => data.filter((agent) => agent.native && agent.hidden), () => []))
 
+  /** @type {(reply: Tmpolicy.Reply) => Promise<unknown>} */
+  const show = async ({ tell }) =>
+    tell && client.tui.showToast({ body: { message: tell, variant: "warning", duration: TOAST_MS } }).catch(() => {})
+
   // Awaiting the list here would block start-up.
   policy.hydrate(async function* () { yield (await client.session.list()).data ?? [] }).catch(() => {})
 
@@ -276,7 +291,7 @@ async function server({ client, directory }) {
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await policy.ready(sessionID)
-      await policy.prompt(session, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } })
+      await show(await policy.prompt(session, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } }))
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const user = messages.findLast(({ info }) => info.role === "user")?.info
@@ -339,7 +354,7 @@ async function server({ client, directory }) {
       await policy.gate({ input, output: { args: args ?? {} } })
     },
     async "tool.execute.after"(input, output) {
-      await policy.ask("tool.execute.after", { input, output: { output: output?.output, content: output?.content && textParts(output.content) } })
+      await show(await policy.ask("tool.execute.after", { input, output: { output: output?.output, content: output?.content && textParts(output.content) } }))
     },
   }
 }

@@ -94,6 +94,7 @@ func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 
 // prompted takes a session's first prompt since the plugin loaded for a resume, of which no event tells.
 func prompted(ctx context.Context, session *hook.Session, text string, first bool) error {
+	session.Watched()
 	if first {
 		if err := session.Resume(ctx); err != nil {
 			return err

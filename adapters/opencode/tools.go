@@ -89,5 +89,6 @@ func afterTool(ctx context.Context, call *hook.Call) ([]byte, error) {
 		return nil, err
 	}
 	event.Type = engine.ToolResult
+	session.Watched()
 	return nil, session.Send(ctx, event)
 }

@@ -59,6 +59,7 @@ _effects := {
 	"notes": {name: items | some name; items := data.tmpolicy.rules[name].notes},
 	"keep": {name: items | some name; items := data.tmpolicy.rules[name].keep},
 	"advice": {name: items | some name; items := data.tmpolicy.rules[name].advice},
+	"tell": {name: items | some name; items := data.tmpolicy.rules[name].tell},
 	"deny": {name: items | some name; items := data.tmpolicy.rules[name].deny},
 	"ask": {name: items | some name; items := data.tmpolicy.rules[name].ask},
 	"remember": {name: items | some name; items := data.tmpolicy.rules[name].remember},

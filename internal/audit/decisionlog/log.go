@@ -102,7 +102,7 @@ func repeatOf(trace *engine.Trace) (key repeat, repeats bool) {
 	for _, note := range trace.Items.Of(effects.Notes) {
 		key.notes = key.notes*31 + maphash.Comparable(seed, [3]string{note.Layer, note.Rule, note.Subject})
 	}
-	return key, key.project != nil && trace.Event.Call == "" && trace.Event.Text == "" && !trace.Items.Has(effects.Advice) && !trace.Items.Has(effects.Delegates)
+	return key, key.project != nil && trace.Event.Call == "" && trace.Event.Text == "" && !trace.Items.Has(effects.Advice) && !trace.Items.Has(effects.Tell) && !trace.Items.Has(effects.Delegates)
 }
 
 // Counted is for engine.Options.OnCount.

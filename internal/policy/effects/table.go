@@ -16,6 +16,7 @@ const (
 	Notes     = "notes"
 	Keep      = "keep"
 	Advice    = "advice"
+	Tell      = "tell"
 	Deny      = "deny"
 	Ask       = "ask"
 	Delegates = "delegation"

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,12 @@ import (
 // BuildHeader carries the build stamp of the daemon that the client would start. A daemon
 // that a hook started, from an older build, answers 409 and exits.
 const BuildHeader = "Tmpolicy-Build"
+
+// A client that notices its deadline over pauseSign late has been paused, and gives the daemon timeAfterPause more.
+const (
+	pauseSign      = 250 * time.Millisecond
+	timeAfterPause = time.Second
+)
 
 // ErrNoDaemon is the cause when nothing is listening.
 var ErrNoDaemon = errors.New("no daemon is running")
@@ -55,6 +62,13 @@ func (c *Client) Do(method, target string, body []byte) ([]byte, error) {
 	// A daemon that refuses a request stops reading it, and its answer says why.
 	_, writeErr := (&net.Buffers{head, body}).WriteTo(conn)
 	answer, readErr := io.ReadAll(conn)
+	if errors.Is(readErr, os.ErrDeadlineExceeded) && writeErr == nil && time.Since(c.Deadline) > pauseSign {
+		// This process was not running either, as after Ctrl-Z, so the answer may be there already.
+		_ = conn.SetDeadline(time.Now().Add(timeAfterPause)) // a closed connection fails the read too
+		var rest []byte
+		rest, readErr = io.ReadAll(conn)
+		answer = append(answer, rest...)
+	}
 	body, err = parseAnswer(answer)
 	if timeout, ok := errors.AsType[net.Error](errors.Join(writeErr, readErr)); ok && timeout.Timeout() && errors.Is(err, errHungUp) {
 		return nil, ErrLate

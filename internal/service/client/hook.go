@@ -66,8 +66,10 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 	payload, readErr := readPayload(stdin, daemon.Deadline)
 	workspace, err := filepath.Abs(cmp.Or(gjson.GetBytes(payload, "cwd").Str, "."))
 	remote, remoteErr := FindRemote()
+	var found home.Found
 	if err == nil && remote == nil {
-		h.policy, err = home.Policy("", workspace)
+		found, err = home.FindPolicy("", workspace)
+		h.policy = found.Dir
 	}
 	if err := cmp.Or(homeErr, readErr, remoteErr, err); err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 		return h.answerRemotely(daemon, remote, workspace, payload)
 	}
 	payload = h.nameCopilotLead(payload)
-	query := url.Values{"workspace": {workspace}, "policy": {h.policy}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
+	query := url.Values{"workspace": {workspace}, "policy": {h.policy}, "ignored": {found.Ignored}, "proxy": {os.Getenv(ProxyVariable)}}.Encode()
 	reply, err = daemon.DoOrStart("POST", h.path()+"?"+query, payload)
 	if h.name == "locate" {
 		return h.place(daemon, query)

@@ -68,16 +68,20 @@ func (a api) answer(serve endpoint) http.HandlerFunc {
 			writeError(w, http.StatusConflict, errors.New("this daemon is of an older build, and is exiting"))
 			return
 		}
-		value, err := serve(w, r)
+		ctx, withdraw := a.engine.Provisional(r.Context())
+		value, err := serve(w, r.WithContext(ctx))
 		if err != nil {
 			status := statusOf(err)
 			if status == http.StatusInternalServerError && r.Context().Err() == nil {
 				a.Logger.Error("cannot answer", "path", r.URL.Path, "error", err)
 			}
 			writeError(w, status, err)
+		} else if deliver(w, r, value) {
 			return
 		}
-		writeJSON(w, http.StatusOK, value)
+		if err := withdraw(); err != nil {
+			a.Logger.Error("cannot free the slot of a call that got no answer", "error", err)
+		}
 	}
 }
 
@@ -120,7 +124,7 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	query := r.URL.Query()
 	call := hook.Call{Engine: a.engine, Name: r.PathValue("hook"), Payload: body, Workspace: query.Get("workspace"), Proxied: query.Get("proxy") != ""}
 	if call.Remote = !a.local; a.local {
-		call.Policy = query.Get("policy")
+		call.Policy, call.Ignored = query.Get("policy"), query.Get("ignored")
 	}
 	reply, err := adapters.Handle(a.engine.Graph().Begin(r.Context()), r.PathValue("host"), call)
 	if gate := outageGate(err); gate != nil {

@@ -73,6 +73,13 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	_, _ = w.Write(body) // a client that has gone needs no answer
 }
 
+// deliver answers with a value, and reports whether the client was still there to take it.
+func deliver(w http.ResponseWriter, r *http.Request, value any) bool {
+	isWaiting := r.Context().Err() == nil // over TCP, a write to a client that has gone succeeds
+	writeJSON(w, http.StatusOK, value)
+	return http.NewResponseController(w).Flush() == nil && isWaiting
+}
+
 func requireToken(token string, next http.Handler) http.Handler {
 	want := []byte("Bearer " + token)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

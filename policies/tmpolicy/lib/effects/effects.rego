@@ -35,6 +35,12 @@ table := [
 		"diff": ["gets advice %s", "no longer gets advice %s"],
 	},
 	{
+		"name": "tell", "failure": "report",
+		"merge": "list", "key": ["text"],
+		"detail": "text",
+		"diff": ["tells the user of %s", "no longer tells the user of %s"],
+	},
+	{
 		"name": "deny", "on": ["tool.call"], "failure": "deny",
 		"merge": "gate",
 		"detail": "reason",
