@@ -5,11 +5,15 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
-// Two built-ins ask for all their memory at once, and small arguments can make that more than the machine
-// has, which ends a Go process on the spot. So they are refused a result that is over the limit.
+// Some built-ins cannot be stopped while they make their result, and small arguments can make that larger than the
+// machine's memory, which ends a Go process on the spot. So they are refused a result that is over the limit.
 // OPA has one table of built-ins, so this holds for all of a program's queries.
 func init() {
 	limitResult(ast.Concat, concatBytes)
+	for _, printer := range []*ast.Builtin{ast.JSONMarshal, ast.JSONMarshalWithOptions, ast.YAMLMarshal} {
+		limitResult(printer, func(operands []*ast.Term) float64 { return printedBytes(operands[0]) })
+	}
+	limitResult(ast.Sprintf, func(operands []*ast.Term) float64 { return printedBytes(operands[1]) })
 	limitResult(ast.BitsShiftLeft, func(operands []*ast.Term) float64 {
 		shift, _ := operands[1].Value.(ast.Number)
 		bits, _ := shift.Float64() // the built-in objects to anything else
@@ -37,4 +41,26 @@ func concatBytes(operands []*ast.Term) (bytes float64) {
 		})
 	}
 	return bytes - float64(len(separator))
+}
+
+// printedBytes estimates a value's size as text, as far as the limit. A value that is held once may be in it many times.
+func printedBytes(value *ast.Term) (bytes float64) {
+	const bytesPerValue = 16
+	var add func(*ast.Term) (isOver bool)
+	add = func(term *ast.Term) bool {
+		bytes += bytesPerValue
+		switch inner := term.Value.(type) {
+		case ast.String:
+			bytes += float64(len(inner))
+		case ast.Object:
+			inner.Until(func(key, value *ast.Term) bool { return add(key) || add(value) })
+		case *ast.Array:
+			inner.Until(add)
+		case ast.Set:
+			inner.Until(add)
+		}
+		return bytes > memoryLimit
+	}
+	add(value)
+	return bytes
 }

@@ -47,7 +47,10 @@ func (m *machine) peakMiB() int64 {
 }
 
 func TestResultThatWouldNotFitInMemoryIsRefused(t *testing.T) {
-	for _, expression := range []string{`count(concat(s, split(s, "")))`, `bits.lsh(1, count(s) * 100000000)`} {
+	for _, expression := range []string{
+		`count(concat(s, split(s, "")))`, `bits.lsh(1, count(s) * 100000000)`,
+		`count(json.marshal([s | some _ in numbers.range(1, 20000)]))`, `count(sprintf("%v", [[s | some _ in numbers.range(1, 20000)]]))`,
+	} {
 		m := greedy(t, expression+" < 0")
 		assert.Contains(t, m.errorOfRead(), "it needs over 512 MiB of memory")
 		assert.Equal(t, "{}", m.send(grepEvent).Raw)
@@ -77,7 +80,7 @@ func TestRuleThatTakesEverMoreMemoryIsSetAside(t *testing.T) {
 }
 
 func TestRuleThatCannotBeStoppedEndsOneDaemonOnly(t *testing.T) {
-	m := greedy(t, `count(json.marshal([s | some _ in numbers.range(1, 50000)])) < 0`)
+	m := greedy(t, `count(sprintf(concat("", ["%999999[1]s" | some _ in numbers.range(1, 3000)]), [s])) < 0`)
 	_, _, _ = m.try("POST", "/v1/events", readEvent) // it may or may not be answered first
 	eventually(t, "cannot be stopped; it is set aside", m.log.String)
 	m.kill()

@@ -103,8 +103,8 @@ func (w world) wantCountsOfTheWire() {
 	if got != want {
 		w.t.Errorf("%d tools counted as removed from the reviewer, and %d are missing from the wire", got, want)
 	}
-	if lines, advice := report.Total(counters.CompactionLines), report.Total(counters.AdviceDelivered); lines != 6 || advice != 2 {
-		w.t.Errorf("counted %d lines and %d pieces of advice, want 6 and 2", lines, advice)
+	if lines, advice := report.Total(counters.CompactionLines), report.Total(counters.AdviceDelivered); lines != 7 || advice != 2 {
+		w.t.Errorf("counted %d lines and %d pieces of advice, want 7 and 2", lines, advice)
 	}
 }
 
