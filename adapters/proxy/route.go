@@ -11,7 +11,13 @@ import (
 
 // harmlessPosts matches the endpoints that take a body but offer a model no tools. It allows no
 // character at which some server might end the path.
-var harmlessPosts = regexp.MustCompile(`^[\w./-]*/(embeddings|moderations|files|cancel)$`)
+var harmlessPosts = regexp.MustCompile(`^[\w./-]*/(` + strings.Join([]string{
+	`embeddings|moderations|cancel`,
+	`files|uploads(/[\w-]+/(parts|complete))?|vector_stores(/[\w-]+(/(search|file_batches))?)?`,
+	`conversations(/[\w-]+(/items)?)?`,
+	`images/(generations|edits|variations)|audio/(speech|transcriptions|translations)`,
+	`alpha/search|alpha/(history|notes)/v\d+/\w+|memories/trace_summarize`, // Codex's web search, notes and memories
+}, "|") + `)$`)
 
 // route returns the format of a model request, or 0 for a request that may pass as it is. All else
 // is refused, since batches, sockets and the paths of cloud platforms can carry model requests too.

@@ -57,7 +57,7 @@ func (m removal) narrow(allowed value) (emptied bool) {
 func (m removal) lostNames() map[string]bool {
 	lost := map[string]bool{}
 	for _, s := range m.sites {
-		for _, name := range [...]string{s.name, s.bareName, s.namespace} {
+		for _, name := range [...]string{s.name, s.bareName, s.namespace, s.kind} {
 			if soFar, seen := lost[name]; name != "" && (soFar || !seen) {
 				lost[name] = m.denied[s.name]
 			}

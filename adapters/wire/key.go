@@ -6,6 +6,7 @@ type key uint8
 
 const (
 	noKey key = iota // a list element, or a field that is not read
+	keyAllowedCallers
 	keyAllowedTools
 	keyCacheControl
 	keyCallID
@@ -27,6 +28,7 @@ const (
 	keyID
 	keyInput
 	keyInstructions
+	keyMCPServerName
 	keyMCPServers
 	keyMessages
 	keyMode
@@ -37,6 +39,8 @@ const (
 	keyParallelToolCalls
 	keyPreviousResponseID
 	keyRole
+	keyServerLabel
+	keyServerName
 	keyServerToolResults
 	keySystem
 	keyText
@@ -56,6 +60,7 @@ const (
 )
 
 var keyNames = [...]string{
+	keyAllowedCallers:     "allowed_callers",
 	keyAllowedTools:       "allowed_tools",
 	keyCacheControl:       "cache_control",
 	keyCallID:             "call_id",
@@ -77,6 +82,7 @@ var keyNames = [...]string{
 	keyID:                 "id",
 	keyInput:              "input",
 	keyInstructions:       "instructions",
+	keyMCPServerName:      "mcp_server_name",
 	keyMCPServers:         "mcp_servers",
 	keyMessages:           "messages",
 	keyMode:               "mode",
@@ -87,6 +93,8 @@ var keyNames = [...]string{
 	keyParallelToolCalls:  "parallel_tool_calls",
 	keyPreviousResponseID: "previous_response_id",
 	keyRole:               "role",
+	keyServerLabel:        "server_label",
+	keyServerName:         "server_name",
 	keyServerToolResults:  "server_tool_results",
 	keySystem:             "system",
 	keyText:               "text",

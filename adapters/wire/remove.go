@@ -21,17 +21,25 @@ func (r *Request) removeTools(ed editor, names []string, applied *Applied) {
 	for _, name := range names {
 		m.denied[name] = true
 	}
+	asked := maps.Clone(m.denied)
+	m.denyServersByKind()
 	if !m.anySite(func(s site) bool { return m.denied[s.name] }) {
 		return
 	}
-	asked := maps.Clone(m.denied)
+	m.denyUncallable()
 	if m.searchIsIdle() {
 		m.denied[toolSearch] = true
 	}
 	m.retain()
-	cut := m.cut()
+	cut := m.cut(asked)
+	m.narrowCallers()
 	applied.ChoiceRelaxed = m.reconcileChoices()
 
+	for _, s := range m.sites {
+		if s.kind != "" && m.retained[s.name] {
+			m.retained[s.kind] = true
+		}
+	}
 	for _, name := range r.Tools() {
 		if asked[name] && m.retained[name] {
 			applied.Retained = append(applied.Retained, name)
@@ -98,11 +106,11 @@ func (m removal) require(matches func(site) bool) {
 	}
 }
 
-// cut drops the sites that go, and returns the bytes that saves for each tool.
-func (m removal) cut() map[string]int {
+// cut drops the sites that go, and returns the bytes that saves for each tool, by the name that was asked for.
+func (m removal) cut(asked map[string]bool) map[string]int {
 	lists := map[value]bool{}
 	for _, s := range m.sites {
-		if m.goes(s) {
+		if m.goes(s) && s.use != bundled {
 			m.dropEntry(s.entry)
 			lists[s.entry.parent()] = true
 		}
@@ -114,9 +122,15 @@ func (m removal) cut() map[string]int {
 
 	saved := map[string]int{}
 	for _, s := range m.sites {
-		if m.goes(s) {
-			saved[s.name] += int(s.entry.node().end-s.entry.node().lead) + len(",") - moved[s.entry]
-		} else {
+		name := s.name
+		if !asked[name] && asked[s.kind] {
+			name = s.kind
+		}
+		switch {
+		case s.use == bundled:
+		case m.goes(s):
+			saved[name] += int(s.entry.node().end-s.entry.node().lead) + len(",") - moved[s.entry]
+		default:
 			m.narrowSources(s.entry)
 		}
 	}

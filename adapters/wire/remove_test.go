@@ -100,12 +100,12 @@ func TestToolsGoFromEveryPlace(t *testing.T) {
 		name: "remote servers go with their toolsets", format: wire.Messages, edits: remove("mcp_toolset"),
 		body:    `{"messages":[],"mcp_servers":[{"name":"s"}],"tools":[` + msgA + `,` + toolset + `]}`,
 		want:    `{"messages":[],"tools":[` + msgA + `]}`,
-		applied: removed(cut("mcp_toolset", toolset+`,"mcp_servers":[{"name":"s"}]`)),
+		applied: removed(cut("mcp_toolset", toolset+`,{"name":"s"}`)),
 	}, {
 		name: "remote servers that need no toolset", format: wire.Messages, edits: remove("mcp_toolset"),
 		body:    `{"messages":[],"mcp_servers":[{"name":"s"}],"tools":[` + msgA + `]}`,
 		want:    `{"messages":[],"tools":[` + msgA + `]}`,
-		applied: removed(cut("mcp_toolset", `"mcp_servers":[{"name":"s"}]`)),
+		applied: removed(cut("mcp_toolset", `{"name":"s"}`)),
 	}, {
 		name: "a search that is an option", format: wire.Chat, edits: remove("web_search"),
 		body:    `{"messages":[` + chatCall + `,` + chatReply + `],"web_search_options":{}}`,

@@ -94,7 +94,7 @@ func TestToolsAreListedOnceInOrder(t *testing.T) {
 			{"type":"namespace","name":"mcp__y__","tools":[`+respA+`]},
 			{"type":"namespace","name":"plain","tools":[`+respA+`,`+respB+`]}],
 		"input":[{"type":"tool_search_output","tools":[`+respD+`]}]}`))
-	require.Equal(t, []string{"b", "web_search", "mcp", "mcp__x__a", "mcp__y__a", "a", "d"}, r.Tools(), "tools")
+	require.Equal(t, []string{"b", "web_search", "mcp", "mcp__s__*", "mcp__x__a", "mcp__y__a", "a", "d"}, r.Tools(), "tools")
 }
 
 func TestTailIsWhereTextMayGo(t *testing.T) {

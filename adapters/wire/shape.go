@@ -70,6 +70,10 @@ func newToolShape() *shape {
 		{keyTools, listOf(tool)},
 		{keyDefinition, tool},
 		{keyExecution, aString},
+		{keyAllowedCallers, listOf(aString)},
+		{keyMCPServerName, aString},
+		{keyServerLabel, aString},
+		{keyServerName, aString},
 		{keyURLSources, objectOf(field{keyClientToolResults, filter}, field{keyServerToolResults, filter})},
 	}
 	return tool
@@ -110,7 +114,7 @@ func newMessagesShape() *shape {
 		field{keySystem, partsShape},
 		field{keyTools, toolsShape},
 		field{keyToolChoice, choiceShape},
-		field{keyMCPServers, listOf(anything)},
+		field{keyMCPServers, listOf(named)},
 		field{keyThread, objectOf(field{keyType, aString})},
 		field{keyCompaction, contextEdit},
 		field{keyContextManagement, objectOf(field{keyEdits, listOf(contextEdit)})},

@@ -7,7 +7,6 @@ import (
 
 // Built-ins that other parts of a request depend on. They go by their type.
 const (
-	mcpToolset = "mcp_toolset" // Anthropic: the tools of a remote MCP server
 	toolSearch = "tool_search" // Responses: loads deferred tools
 	webSearch  = "web_search"  // Chat has it as an option
 	spawnAgent = "spawn_agent" // Responses has it as an option
@@ -21,7 +20,8 @@ type site struct {
 	name      string // as Tools gives it
 	bareName  string // without its namespace
 	namespace string
-	entry     value // the list element or field that goes when the tool does
+	kind      string // for a remote MCP server, the name that all such servers share
+	entry     value  // the list element or field that goes when the tool does
 	use       use
 	choice    key  // the field that chooses among this tool and its like
 	deferred  bool // the model has to search for it
@@ -35,19 +35,23 @@ const (
 	added         // by a tool_addition block that refers to a definition
 	withdrawn     // by a tool_removal block
 	implied       // by a field of the request, with no definition
+	bundled       // by another tool, which brings it along
 )
 
 // Tools returns the name of every tool on offer, deferred ones too, in order
 // and without repeats: first those of tools and functions, then those that
 // arrive in the history. A built-in with no name goes by its type. A tool in an
 // "mcp__server" namespace is "mcp__server__tool"; other namespaces add nothing.
+// A remote MCP server has two names, its type and "mcp__server__*", and goes with either.
 func (r *Request) Tools() []string {
 	names := make([]string, 0, len(r.sites))
 	seen := make(map[string]bool, len(r.sites))
 	for _, s := range r.sites {
-		if s.use != withdrawn && !seen[s.name] {
-			seen[s.name] = true
-			names = append(names, s.name)
+		for _, name := range [...]string{s.kind, s.name} {
+			if name != "" && s.use != withdrawn && !seen[name] {
+				seen[name] = true
+				names = append(names, name)
+			}
 		}
 	}
 	return names
@@ -74,9 +78,10 @@ func (r *Request) readTools() error {
 		}
 	}
 	// Under the first MCP beta, a server offers its tools with no toolset.
-	if servers := r.root.get(keyMCPServers); servers.count() > 0 {
-		r.sites = append(r.sites, site{name: mcpToolset, entry: servers, use: implied})
+	for server := range r.root.get(keyMCPServers).children {
+		r.sites = append(r.sites, site{name: serverName(mcpToolset, server.get(keyName)), kind: mcpToolset, entry: server, use: implied})
 	}
+	r.readBundledCode()
 	if options := r.root.get(keyWebSearchOptions); options.exists() {
 		r.sites = append(r.sites, site{name: webSearch, entry: options, use: implied})
 	}
@@ -159,6 +164,7 @@ func (r *Request) addSite(s site, tool value) error {
 		return s.entry.refuse("does not name one tool")
 	}
 	s.name = qualify(s.namespace, s.bareName)
+	s.kind, _ = remoteServer(tool)
 	s.deferred = isDeferred(tool) && !s.found
 	r.sites = append(r.sites, s)
 	return nil
@@ -167,12 +173,8 @@ func (r *Request) addSite(s site, tool value) error {
 // nameOf returns the tool that a definition, reference or choice names. It
 // returns "" if there is none, or two that a server could choose between.
 func nameOf(tool value) string {
-	toolType := tool.get(keyType).text()
-	switch string(toolType) {
-	case "mcp": // a remote server; a name here is that of one of its tools
-		return "mcp"
-	case "mcp_tool_reference", "mcp_toolset_reference":
-		return mcpToolset
+	if kind, server := remoteServer(tool); kind != "" {
+		return serverName(kind, server) // a name beside it is that of one of its tools
 	}
 	var name []byte
 	for _, holder := range [...]value{tool, tool.get(keyFunction), tool.get(keyCustom)} {
@@ -184,7 +186,7 @@ func nameOf(tool value) string {
 		}
 	}
 	if name == nil {
-		return string(toolType)
+		return string(tool.get(keyType).text())
 	}
 	return string(name)
 }
