@@ -33,13 +33,17 @@ type Run struct {
 	Tell func(string)
 }
 
-// SecretHeader carries an Endpoint's secret, for a host whose URL others could read.
-const SecretHeader = "X-Tmpolicy-Secret"
+// These carry an Endpoint's secret, for a host whose URL others could read.
+const (
+	SecretHeader = "X-Tmpolicy-Secret"
+	// ProjectHeader is for a host that sends no header of our choosing. The secret goes before the real value.
+	ProjectHeader = "OpenAI-Project"
+)
 
 // Endpoint is where one run's proxy listens.
 type Endpoint struct {
 	Origin string
-	// Secret keeps other users out. It starts each request's path, or is in SecretHeader.
+	// Secret keeps other users out. It starts each request's path, or is in a header.
 	Secret string
 }
 

@@ -27,7 +27,6 @@ const (
 	// ownHeaders starts the name of each header that is meant for the proxy, and goes no further.
 	ownHeaders = "X-Tmpolicy-"
 
-	idleConnections         = 64
 	rememberedConversations = 1024
 )
 
@@ -38,6 +37,8 @@ type Options struct {
 	Hosts []host.Adapter
 	// Upstream is the provider's URL. A request's path is added to it.
 	Upstream string
+	// Network is how to reach it. Without one, the proxy goes by this process's environment.
+	Network *Network
 	// Workspace and Policy are for the sessions that the proxy is first to see.
 	Workspace, Policy string
 	Logger            *slog.Logger
@@ -46,7 +47,7 @@ type Options struct {
 // Proxy is an http.Handler.
 type Proxy struct {
 	options   Options
-	transport *http.Transport
+	transport *pool
 	forward   *httputil.ReverseProxy
 	// recognized saves searching the graph for a conversation that names no session, by its opening.
 	recognized *lru.Cache[string, []string]
@@ -59,9 +60,10 @@ func New(options Options) (*Proxy, error) {
 		return nil, err
 	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	p := &Proxy{options: options, transport: newTransport()}
-	p.transport.DisableCompression = true // the client says what it accepts, and decodes it
-	p.transport.MaxIdleConnsPerHost = idleConnections
+	p := &Proxy{options: options}
+	if p.transport, err = newPool(options.Network); err != nil {
+		return nil, err
+	}
 	p.recognized, _ = lru.New[string, []string](rememberedConversations) // the size is positive
 	p.forward = &httputil.ReverseProxy{
 		Rewrite:       func(r *httputil.ProxyRequest) { rewrite(r, upstream) },
@@ -90,7 +92,7 @@ func ParseUpstream(text string) (*url.URL, error) {
 
 // Close closes the idle connections to the upstream.
 func (p *Proxy) Close() {
-	p.transport.CloseIdleConnections()
+	p.transport.current.Load().CloseIdleConnections()
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -32,6 +32,8 @@ type Lease struct {
 	Upstream  string `json:"upstream"`
 	Workspace string `json:"workspace"`
 	Policy    string `json:"policy"`
+	// Network is the host's own way to the upstream, since the daemon has the environment of whoever started it.
+	Network proxy.Network `json:"network"`
 }
 
 // listenAsProxy starts the proxy that the configuration asks for, if any.
@@ -75,7 +77,10 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	lease, err := readLease(w, r)
 	var handler *proxy.Proxy
 	if err == nil {
-		handler, err = proxy.New(proxy.Options{Engine: d.engine, Hosts: adapters.All, Upstream: lease.Upstream, Workspace: lease.Workspace, Policy: lease.Policy, Logger: d.Logger})
+		handler, err = proxy.New(proxy.Options{
+			Engine: d.engine, Hosts: adapters.All, Logger: d.Logger,
+			Upstream: lease.Upstream, Network: &lease.Network, Workspace: lease.Workspace, Policy: lease.Policy,
+		})
 	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, err)
@@ -112,10 +117,17 @@ func requireSecret(secret string, next http.Handler) http.Handler {
 	is := func(given string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1 }
 	stripped := http.StripPrefix("/"+secret, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		project := r.Header.Get(host.ProjectHeader)
 		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
 		case is(first):
 			stripped.ServeHTTP(w, r)
 		case is(r.Header.Get(host.SecretHeader)):
+			next.ServeHTTP(w, r)
+		case len(project) >= len(secret) && is(project[:len(secret)]):
+			r = r.Clone(r.Context())
+			if r.Header.Del(host.ProjectHeader); len(project) > len(secret) {
+				r.Header.Set(host.ProjectHeader, project[len(secret):])
+			}
 			next.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
