@@ -145,6 +145,9 @@ func (l *Layer) look() finding {
 	if l.record.Site != place {
 		l.keep(record{Site: place})
 	}
+	if err := place.CheckOwner(); err != nil {
+		return finding{cmp.Or(l.record.Name, place.Folder()), &rules.Status{Policy: l.lastGood(), Err: err}}
+	}
 	configErr := l.followConfig(place)
 	name, status := place.Folder(), rules.Status{}
 	switch feed := l.feed.Load(); {

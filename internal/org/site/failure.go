@@ -34,6 +34,7 @@ func FailsOpen(dir home.Home, project string) bool {
 	for _, s := range []Site{{}, recorded} {
 		word := ""
 		switch bundled := s.NamesBundle(); {
+		case s.CheckOwner() != nil:
 		case s.IsOff():
 			continue
 		case !bundled && s.HoldsPolicy():

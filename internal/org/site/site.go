@@ -59,7 +59,7 @@ func (s Site) OffSwitch() string {
 // IsOff reports whether the OffSwitch is there. The system's says nothing about a --config.
 func (s Site) IsOff() bool {
 	info, err := os.Stat(s.OffSwitch())
-	return err == nil && info.Mode().IsRegular() && (s.Dir != "" || s.Config == "")
+	return err == nil && info.Mode().IsRegular() && (s.Dir != "" || s.Config == "") && s.CheckOwner() == nil
 }
 
 // HasConfig reports whether there is an OPA configuration, or might be.

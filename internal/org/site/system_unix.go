@@ -10,3 +10,5 @@ func defaultSystemDir() string {
 	}
 	return "/etc/tmpolicy"
 }
+
+func systemOwnerCheck() func(string) (bool, error) { return nil }
