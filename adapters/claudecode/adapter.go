@@ -20,13 +20,16 @@ var Adapter = host.Adapter{
 	Handle:  hooks.Handle,
 	Install: install.Host{
 		Name:         speaks.Name,
-		Format:       install.SharedFile{Dialect: speaks, Hooks: hooks.Names()},
+		Format:       install.SharedFile{Dialect: speaks, Hooks: hooks.Names(), NamesShell: true},
 		ProjectFile:  ".claude/settings.json",
 		UserVariable: "CLAUDE_CONFIG_DIR", UserDir: ".claude", UserFile: "settings.json",
 		Trust:     map[install.Scope]string{install.Project: "Claude Code runs these hooks once you trust this folder; it asks when it first starts here"},
 		OffSwitch: offSwitch,
 	},
-	Launch: host.Launcher{Command: "claude", Upstream: upstream, Wire: wireUp},
+	Launch: host.Launcher{
+		Command: "claude", Continue: "--continue", Worktree: []string{"-w", "--worktree"},
+		Reads: reads, Check: check, Upstream: upstream, Wire: wireUp,
+	},
 	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
@@ -42,5 +45,5 @@ var Adapter = host.Adapter{
 }
 
 func offSwitch(project, user string) string {
-	return install.DisablingFile(filepath.Join(filepath.Dir(project), "settings.local.json"), project, user)
+	return install.DisablingFile(append(localSettings(filepath.Join(project, "../..")), project, user)...)
 }

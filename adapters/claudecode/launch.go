@@ -1,113 +1,85 @@
 package claudecode
 
 import (
-	"cmp"
-	"errors"
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/natefinch/atomic"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
-const baseURL = "ANTHROPIC_BASE_URL"
-
-var managedDir = cmp.Or(
-	map[string]string{"darwin": "/Library/Application Support/ClaudeCode", "windows": `C:\Program Files\ClaudeCode`}[runtime.GOOS],
-	"/etc/claude-code",
-)
-
-// settingsLayer is one source of settings.
-type settingsLayer struct {
-	// source is what --setting-sources calls it.
-	source, file string
-	text         []byte
+func reads(r *host.Run, wiring install.Wiring) bool {
+	if wiring.Scope == install.User {
+		return loadsSource(r, userSource)
+	}
+	return loadsSource(r, projectSource) && !r.InWorktree
 }
 
-func upstream(r *host.Run) (url, whyNot string, err error) {
-	layers, err := settingsLayers(r)
+func check(r *host.Run) (untrusted bool, err error) {
+	if option := r.Args.Which("--bare", "--safe-mode"); option != "" {
+		return false, host.NoGate(option)
+	}
+	if option := r.Args.Which("--cloud", "--environment", "--desktop"); option != "" {
+		return false, host.Elsewhere(option)
+	}
+	s, err := readSettings(r)
 	if err != nil {
-		return "", "", err
+		return false, err
 	}
-	// A variable in the settings beats the one in the environment.
-	getenv := func(name string) (string, settingsLayer) {
-		for _, layer := range layers {
-			if value := gjson.GetBytes(layer.text, "env."+name); value.Exists() {
-				return value.String(), layer
-			}
-		}
-		return os.Getenv(name), settingsLayer{}
+	if s.callsAnthropic() {
+		s = slices.Insert(s, 0, serverSettings(r))
 	}
-	for _, platform := range []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"} {
-		if value, _ := getenv(platform); slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(value)) {
-			return "", platform + " is set, and the proxy does not speak that platform's API", nil
+	for _, name := range []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} {
+		if isOn(s.getenv(name)) {
+			return false, host.NoGate(name)
 		}
 	}
-	url, from := getenv(baseURL)
-	switch {
-	case from.source == "managed":
-		return "", from.file + " fixes " + baseURL, nil
-	case (from.source == "project" || from.source == "local") && !trustsWorkspace(r):
-		return "", "", fmt.Errorf("%s sets %s, but Claude Code does not trust this folder yet\nto say where your key may go, pass --upstream", from.file, baseURL)
+	if i := slices.IndexFunc(s, func(l settingsLayer) bool { return l.get("disableAllHooks").Exists() }); i >= 0 && s[i].get("disableAllHooks").Bool() {
+		return false, host.NoGate("disableAllHooks in " + s[i].file)
 	}
-	return cmp.Or(url, "https://api.anthropic.com"), "", nil
+	if file := s.managedHooksOnly(); file != "" {
+		return false, fmt.Errorf("%s allows only managed hooks, so no call could be refused; ask your administrator to add tmpolicy's", file)
+	}
+	return len(r.Installed) == 1 && r.Installed[0].Scope == install.Project && !trustsWorkspace(r), nil
 }
 
-// settingsLayers returns the settings in force, the strongest first.
-func settingsLayers(r *host.Run) (layers []settingsLayer, err error) {
-	layers = []settingsLayer{
-		{source: "local", file: filepath.Join(r.Workspace, ".claude", "settings.local.json")},
-		{source: "project", file: filepath.Join(r.Workspace, ".claude", "settings.json")},
-		{source: "user", file: filepath.Join(r.UserDir, "settings.json")},
-	}
-	if r.Args.Flags("--setting-sources") != nil {
-		chosen := r.Args.Last("--setting-sources").Value
-		layers = slices.DeleteFunc(layers, func(layer settingsLayer) bool { return !strings.Contains(chosen, layer.source) })
-	}
-	layers = slices.Insert(layers, 0, settingsLayer{source: "managed", file: filepath.Join(managedDir, "managed-settings.json")})
-	for i := range layers {
-		if layers[i].text, err = host.ReadSettings(layers[i].file); err != nil {
-			return nil, err
+// managedHooksOnly returns the file that blocks all but managed hooks, unless tmpolicy's are among those.
+func (s settings) managedHooksOnly() (file string) {
+	for _, layer := range s {
+		switch {
+		case layer.source != managedSource:
+		case strings.Contains(layer.get("hooks.PreToolUse").Raw, "tmpolicy"):
+			return ""
+		case layer.get("allowManagedHooksOnly").Bool():
+			file = layer.file
 		}
 	}
-	given, err := givenSettings(r)
-	return slices.Insert(layers, 1, settingsLayer{text: given}), err
+	return file
 }
 
-// givenSettings returns those of --settings, which is JSON or a file's name.
-func givenSettings(r *host.Run) (text []byte, err error) {
-	given := cmp.Or(r.Args.Last("--settings").Value, "{}")
-	if text = []byte(given); !strings.HasPrefix(strings.TrimSpace(given), "{") {
-		if text, err = os.ReadFile(given); err != nil {
-			return nil, fmt.Errorf("--settings: %w", err)
-		}
+// detachingOption returns the option by which a session goes on after the host's process has exited, or "".
+func detachingOption(r *host.Run) string {
+	if len(r.Args) > 0 && r.Args[0] == "agents" {
+		return "`claude agents`"
 	}
-	if !gjson.ValidBytes(text) || !gjson.ParseBytes(text).IsObject() {
-		return nil, errors.New("--settings: it must hold a JSON object")
-	}
-	return text, nil
-}
-
-// trustsWorkspace reports whether the host would apply a repository's settings without asking.
-func trustsWorkspace(r *host.Run) bool {
-	home, _ := os.UserHomeDir() // without its records, nothing is trusted
-	records, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"))
-	return r.Args.Has("-p", "--print") ||
-		gjson.GetBytes(records, "projects."+gjson.Escape(filepath.ToSlash(r.Workspace))+".hasTrustDialogAccepted").Bool()
+	return r.Args.Which("--bg", "--background", "--tmux")
 }
 
 // wireUp adds to the user's own --settings, since the host reads only one.
 func wireUp(r *host.Run) error {
-	settings, err := givenSettings(r)
+	text, err := givenSettings(r)
 	set := func(path string, value any) {
 		if err == nil {
-			settings, err = sjson.SetBytes(settings, path, value)
+			text, err = sjson.SetBytes(text, path, value)
 		}
 	}
 	for hook, groups := range gjson.GetBytes(r.Hooks, "hooks").ForEach {
@@ -116,7 +88,21 @@ func wireUp(r *host.Run) error {
 	if r.Proxy != nil {
 		set("env."+baseURL, r.Proxy.URL())
 		set("env.CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")
+		for _, name := range host.NoProxyVariables {
+			set("env."+name, r.Proxy.NoProxy)
+		}
 		r.Setenv(baseURL, r.Proxy.URL())
+	}
+	write := r.Write
+	if detachingOption(r) != "" {
+		// The service that starts the session may have been running before, with other variables.
+		set("env.TMPOLICY_HOME", r.StateDir)
+		for _, entry := range slices.Concat(os.Environ(), r.Env) {
+			if policy, isPolicy := strings.CutPrefix(entry, "TMPOLICY_POLICY="); isPolicy {
+				set("env.TMPOLICY_POLICY", policy)
+			}
+		}
+		write = func(name string, text []byte) (string, error) { return writeLasting(r.StateDir, name, text) }
 	}
 	if err != nil {
 		return fmt.Errorf("--settings: %w", err)
@@ -124,7 +110,16 @@ func wireUp(r *host.Run) error {
 	for _, given := range slices.Backward(r.Args.Flags("--settings")) {
 		r.Args = slices.Delete(r.Args, given.Start, given.End)
 	}
-	file, err := r.Write("settings.json", settings)
+	file, err := write("settings.json", text)
 	r.Args = slices.Insert(r.Args, 0, "--settings", file)
 	return err
+}
+
+// writeLasting makes a file that outlives the run. Its name comes from its text, so runs that are alike share one.
+func writeLasting(stateDir, name string, text []byte) (string, error) {
+	path := filepath.Join(stateDir, "background", fmt.Sprintf("%.8x-%s", sha256.Sum256(text), name))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return path, atomic.WriteFile(path, bytes.NewReader(text))
 }

@@ -28,10 +28,14 @@ var Adapter = host.Adapter{
 		},
 		ProjectFile: ".codex/hooks.json", AtRoot: true,
 		UserVariable: "CODEX_HOME", UserDir: ".codex", UserFile: "hooks.json",
-		Trust:     map[install.Scope]string{install.Project: trust, install.User: trust},
-		OffSwitch: offSwitch,
+		Trust:          map[install.Scope]string{install.Project: trust, install.User: trust},
+		SkipsUntrusted: true,
+		OffSwitch:      offSwitch,
 	},
-	Launch: host.Launcher{Command: "codex", Upstream: upstream, Wire: wireUp},
+	Launch: host.Launcher{
+		Command: "codex", Continue: "resume --last", Worktree: []string{"--worktree"},
+		Reads: reads, Check: check, Upstream: upstream, Wire: wireUp,
+	},
 	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
@@ -49,13 +53,13 @@ var Adapter = host.Adapter{
 // offSwitch looks for features.hooks = false. The project's setting beats the user's.
 func offSwitch(project, user string) string {
 	for _, hooks := range []string{project, user} {
-		var settings struct{ Features struct{ Hooks *bool } }
+		var settings settingsLayer
 		file := filepath.Join(filepath.Dir(hooks), "config.toml")
 		text, _ := os.ReadFile(file) // a file that cannot be read turns nothing off
-		if toml.Unmarshal(text, &settings) != nil || settings.Features.Hooks == nil {
+		if toml.Unmarshal(text, &settings) != nil || settings.hooksSwitch() == nil {
 			continue
 		}
-		if *settings.Features.Hooks {
+		if *settings.hooksSwitch() {
 			break
 		}
 		return file

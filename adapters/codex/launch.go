@@ -1,132 +1,95 @@
 package codex
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
 const (
-	builtInProvider = "openai"
-	secretVariable  = "TMPOLICY_PROXY_SECRET"
+	secretVariable = "TMPOLICY_PROXY_SECRET"
+	// projectVariable is what the built-in provider sends as host.ProjectHeader.
+	projectVariable = "OPENAI_PROJECT"
 )
 
-// settingsLayer is what the proxy needs of config.toml.
-type settingsLayer struct {
-	Provider  string `toml:"model_provider"`
-	OpenAIURL string `toml:"openai_base_url"`
-	Providers map[string]struct {
-		URL string `toml:"base_url"`
-	} `toml:"model_providers"`
-}
-
-func upstream(r *host.Run) (url, whyNot string, err error) {
-	provider, url, err := chosenProvider(r)
+// reads asks about a project's hooks, which Codex loads only in a project that it trusts.
+func reads(r *host.Run, wiring install.Wiring) bool {
 	switch {
-	case r.Args.Has("--oss"):
-		return "", "--oss chooses its own provider", nil
-	case err != nil, url != "":
-		return url, "", err
-	case provider != builtInProvider:
-		return "", fmt.Sprintf("the provider %q has no base_url", provider), nil
+	case r.Args.Has("--ignore-user-config"):
+		return false
+	case wiring.Scope == install.User:
+		return true
+	case r.InWorktree:
+		return false
 	}
-	// The built-in provider has one URL for accounts, and another for keys.
-	login, _ := exec.Command(r.Program, "login", "status").CombinedOutput() // it fails when nobody is logged in
-	if bytes.Contains(login, []byte("using ChatGPT")) && os.Getenv("CODEX_API_KEY") == "" {
-		return "https://chatgpt.com/backend-api/codex", "", nil
-	}
-	return "https://api.openai.com/v1", "", nil
+	gates, answered := listGates(r)
+	return !answered || slices.ContainsFunc(gates, func(g listedGate) bool { return g.source == "project" })
 }
 
-// chosenProvider returns the provider in use, and its URL if the settings give one.
-func chosenProvider(r *host.Run) (provider, url string, err error) {
+// check leaves trusting the hooks to the user: the host's one switch for that would trust a repository's too.
+func check(r *host.Run) (untrusted bool, err error) {
+	if option := r.Args.Which("--cloud", "--remote"); option != "" {
+		return false, host.Elsewhere(option)
+	}
 	layers, err := settingsLayers(r)
-	for _, layer := range layers {
-		provider = cmp.Or(layer.Provider, provider)
+	if err != nil {
+		return false, err
 	}
-	provider = cmp.Or(provider, builtInProvider)
-	for _, layer := range layers {
-		if provider == builtInProvider {
-			url = cmp.Or(layer.OpenAIURL, url)
-		} else {
-			url = cmp.Or(layer.Providers[provider].URL, url)
-		}
+	layers = slices.DeleteFunc(layers, func(l settingsLayer) bool { return l.hooksSwitch() == nil })
+	if last := len(layers) - 1; last >= 0 && !*layers[last].hooksSwitch() {
+		return false, host.NoGate(layers[last].source)
 	}
-	return provider, url, err
+	gates, answered := listGates(r)
+	gates = slices.DeleteFunc(gates, func(g listedGate) bool { return !g.enabled })
+	if answered && len(gates) == 0 {
+		return false, errors.New("tmpolicy's PreToolUse hook is off in Codex, so no call could be refused; turn it on under /hooks, or ask your administrator to allow it")
+	}
+	return !r.Args.Has("--dangerously-bypass-hook-trust") && !slices.ContainsFunc(gates, func(g listedGate) bool { return g.trusted }), nil
 }
 
-// settingsLayers returns the settings that can choose a provider, the strongest last. A repository's cannot.
-func settingsLayers(r *host.Run) (layers []settingsLayer, err error) {
-	files := []string{"/etc/codex/config.toml", filepath.Join(r.UserDir, "config.toml")}
-	if profile := r.Args.Last("-p", "--profile").Value; profile != "" {
-		files = append(files, filepath.Join(r.UserDir, profile+".config.toml"))
-	}
-	for _, file := range files {
-		var layer settingsLayer
-		text, err := host.ReadSettings(file)
-		if err == nil {
-			err = toml.Unmarshal(text, &layer)
-		}
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := bad.Position()
-			return nil, fmt.Errorf("%s:%d: %w", file, line, err)
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-		layers = append(layers, layer)
-	}
-	for _, override := range r.Args.Flags("-c", "--config") {
-		var layer settingsLayer
-		if key, value, _ := strings.Cut(override.Value, "="); toml.Unmarshal([]byte(override.Value), &layer) != nil {
-			_ = toml.Unmarshal([]byte(key+"="+tomlString(value)), &layer) // as the host does; it reports what is still wrong
-		}
-		layers = append(layers, layer)
-	}
-	return layers, nil
-}
-
-// wireUp leaves trusting the hooks to the user: the host's one switch for that would trust a repository's too.
-func wireUp(r *host.Run) error {
-	var overrides []string
-	set := func(key, value string) { overrides = append(overrides, "-c", key+"="+value) }
+// hookOverrides returns the options that wire up the run's hooks.
+func hookOverrides(r *host.Run) (options []string) {
 	for hook, groups := range gjson.GetBytes(r.Hooks, "hooks").ForEach {
-		handler := groups.Get("0.hooks.0")
-		set("hooks."+hook.Str, fmt.Sprintf(`[{hooks=[{type="command",command=%s,timeout=%d}]}]`, tomlString(handler.Get("command").Str), handler.Get("timeout").Int()))
+		var fields []string
+		for name, value := range groups.Get("0.hooks.0").ForEach {
+			if value.Type == gjson.String {
+				value.Raw = tomlString(value.Str)
+			}
+			fields = append(fields, name.Str+"="+value.Raw)
+		}
+		options = append(options, "-c", fmt.Sprintf("hooks.%s=[{hooks=[{%s}]}]", hook.Str, strings.Join(fields, ",")))
 	}
-	if r.Hooks != nil && !r.Args.Has("--dangerously-bypass-hook-trust") {
-		r.Tell(trust)
-	}
+	return options
+}
+
+func wireUp(r *host.Run) error {
+	overrides := hookOverrides(r)
+	set := func(key, value string) { overrides = append(overrides, "-c", key+"="+tomlString(value)) }
 	if r.Proxy != nil {
 		provider, _, err := chosenProvider(r)
 		if err != nil {
 			return err
 		}
+		// Other users can read a command line, so the secret goes from a variable into a header.
 		if provider == builtInProvider {
-			set("openai_base_url", tomlString(r.Proxy.URL()))
+			project := os.Getenv(projectVariable)
+			set("openai_base_url", r.Proxy.Origin)
+			set("shell_environment_policy.set."+projectVariable, project) // the agent's commands get the real one
+			r.Setenv(projectVariable, r.Proxy.Secret+project)
 		} else {
-			// Other users can read a command line, so the secret goes by another way.
-			set("model_providers."+provider+".base_url", tomlString(r.Proxy.Origin))
-			set("model_providers."+provider+".env_http_headers."+host.SecretHeader, tomlString(secretVariable))
+			set("model_providers."+provider+".base_url", r.Proxy.Origin)
+			set("model_providers."+provider+".env_http_headers."+host.SecretHeader, secretVariable)
 			r.Setenv(secretVariable, r.Proxy.Secret)
 		}
 	}
 	// Ours go with the user's last, since those of a subcommand replace those before it.
 	r.Args = slices.Insert(r.Args, r.Args.Last("-c", "--config").End, overrides...)
 	return nil
-}
-
-// tomlString relies on JSON's escapes being TOML's too.
-func tomlString(text string) string {
-	return string(gjson.AppendJSONString(nil, text))
 }

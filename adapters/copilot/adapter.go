@@ -13,11 +13,14 @@ import (
 	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
-const name = "copilot"
+const (
+	name     = "copilot"
+	gateHook = "preToolUse"
+)
 
 // Adapter is GitHub Copilot CLI.
 var Adapter = host.Adapter{
-	Dialect: dialect.Dialect{Name: name, GateHooks: []string{"preToolUse"}, Layout: dialect.Layout{
+	Dialect: dialect.Dialect{Name: name, GateHooks: []string{gateHook}, Layout: dialect.Layout{
 		Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext",
 	}},
 	Handle: handle,
@@ -26,10 +29,14 @@ var Adapter = host.Adapter{
 		Format: hooksFile("", ""), ProjectFormat: hooksFile(bashGivesWay, powerShellGivesWay),
 		ProjectFile: ".github/hooks/tmpolicy.json", AtRoot: true,
 		UserVariable: "COPILOT_HOME", UserDir: ".copilot", UserFile: "hooks/tmpolicy.json",
-		Trust:     map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
-		OffSwitch: offSwitch,
+		Trust:          map[install.Scope]string{install.Project: "Copilot skips these hooks until you trust this folder; with -p, pass --trust-folder"},
+		SkipsUntrusted: true,
+		OffSwitch:      offSwitch,
 	},
-	Launch: host.Launcher{Command: name, Upstream: upstream, Wire: wireUp},
+	Launch: host.Launcher{
+		Command: name, Continue: "--continue", Worktree: []string{"-w", "--worktree"},
+		Reads: reads, Check: check, Upstream: upstream, Wire: wireUp,
+	},
 	Sender: sender, Recognize: recognize,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
@@ -71,7 +78,10 @@ func hooksFile(bash, powerShell string) install.OwnFile {
 	}
 }
 
-// Copilot denies a call whose hook cannot run, so its commands need nothing more.
+// cannotRun answers for a gate whose program is missing. Copilot would deny the call by itself, but not say what to do.
+const cannotRun = `'{"permissionDecision":"deny","permissionDecisionReason":"tmpolicy: its hook could not run here. ` +
+	`Install tmpolicy on this machine (for the cloud agent, in .github/workflows/copilot-setup-steps.yml), or run tmpolicy doctor."}'`
+
 func writeHooks(client install.Client, bash, powerShell string) ([]byte, error) {
 	type handler struct {
 		Type       string `json:"type"`
@@ -88,7 +98,12 @@ func writeHooks(client install.Client, bash, powerShell string) ([]byte, error) 
 		if err != nil {
 			return nil, err
 		}
-		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + client.PowerShellLine(name, hook), install.TimeoutSeconds}}
+		call := client.PowerShellLine(name, hook)
+		if hook == gateHook {
+			line += " || echo " + cannotRun
+			call = "try {" + call + "; exit $LASTEXITCODE} catch {" + cannotRun + "}"
+		}
+		file.Hooks[hook] = []handler{{"command", bash + line, powerShell + call, install.TimeoutSeconds}}
 	}
 	text, err := json.Marshal(file, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(text, '\n'), err

@@ -19,6 +19,8 @@ func (a Args) Flags(names ...string) (found []Flag) {
 	for i := 0; i < len(a) && a[i] != "--"; i++ {
 		name, value, joined := strings.Cut(a[i], "=")
 		switch {
+		case len(name) > 2 && slices.Contains(names, name[:2]): // as in -Cdir
+			found = append(found, Flag{a[i][2:], i, i + 1})
 		case !slices.Contains(names, name):
 		case joined:
 			found = append(found, Flag{value, i, i + 1})
@@ -38,9 +40,19 @@ func (a Args) Last(names ...string) Flag {
 	return Flag{}
 }
 
-// Has reports whether a switch is on.
+// Has reports whether an option is given, with a value or without.
 func (a Args) Has(names ...string) bool {
-	return slices.ContainsFunc(a[:a.OptionsEnd()], func(arg string) bool { return slices.Contains(names, arg) })
+	return a.Which(names...) != ""
+}
+
+// Which returns the first of the options that is given, or "".
+func (a Args) Which(names ...string) string {
+	for _, arg := range a[:a.OptionsEnd()] {
+		if name, _, _ := strings.Cut(arg, "="); slices.Contains(names, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // OptionsEnd returns the index of "--", or the length.

@@ -56,7 +56,8 @@ func (h Host) wiring(scope Scope, workspace string) (*Wiring, error) {
 	return &Wiring{scope, change.File, client, change.IsEmpty()}, nil
 }
 
-// Install plans the change that wires the host up. It refuses to add a second set of hooks for a workspace.
+// Install plans the change that wires the host up. It refuses to add a second set of hooks for a workspace,
+// unless the first leaves its subfolders ungoverned.
 func (h Host) Install(scope Scope, workspace string, client Client) (Change, error) {
 	if scope == Project {
 		client = client.portable()
@@ -66,7 +67,7 @@ func (h Host) Install(scope Scope, workspace string, client Client) (Change, err
 		return change, err
 	}
 	found, _ := h.Installed(workspace) // the host runs no hooks from a file that is broken
-	if len(found) == 1 && !isSameFile(found[0].File, change.File) {
+	if len(found) == 1 && !isSameFile(found[0].File, change.File) && h.CoversSubfolders(found[0].Scope) {
 		return change, fmt.Errorf("%s has the hooks already, and one set is enough\nto move them, first run `%s`",
 			found[0].File, h.Command("uninstall", found[0].Scope))
 	}

@@ -56,10 +56,34 @@ func (c Client) portable() Client {
 	return c
 }
 
-// CommandLine runs one hook, in a POSIX shell.
+var (
+	windowsPath = regexp.MustCompile(`^([A-Za-z]:[\\/]|\\\\|//)`)
+	// bareWord needs no quotes in a POSIX shell, in PowerShell or in cmd.exe.
+	bareWord = regexp.MustCompile(`^[\w./:-]+$`)
+)
+
+// program has forward slashes on Windows too, where Git Bash would take a backslash for an escape.
+func (c Client) program() string {
+	if windowsPath.MatchString(c[0]) {
+		return strings.ReplaceAll(c[0], `\`, "/")
+	}
+	return c[0]
+}
+
+// isOnUnix reports whether the program's path ties a line to Linux or macOS.
+func (c Client) isOnUnix() bool {
+	return strings.HasPrefix(c[0], "/") && !windowsPath.MatchString(c[0])
+}
+
+// needsPowerShell reports whether the program is on Windows and must be quoted, which no two shells there do alike.
+func (c Client) needsPowerShell() bool {
+	return windowsPath.MatchString(c[0]) && !bareWord.MatchString(c.program())
+}
+
+// CommandLine runs one hook, in a POSIX shell. A program that needs no quotes runs in any shell.
 func (c Client) CommandLine(host, hook string) (string, error) {
 	words := slices.Concat(c, []string{host, hook})
-	words[0] = filepath.ToSlash(words[0])
+	words[0] = c.program()
 	for i, word := range words {
 		var err error
 		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
@@ -71,14 +95,23 @@ func (c Client) CommandLine(host, hook string) (string, error) {
 
 // PowerShellLine is CommandLine for PowerShell.
 func (c Client) PowerShellLine(host, hook string) string {
-	return strings.Join(slices.Concat([]string{"&", "'" + powerShellQuote.ReplaceAllString(c[0], "$0$0") + "'"}, c[1:], []string{host, hook}), " ")
+	return strings.Join(slices.Concat([]string{"&", "'" + powerShellQuote.ReplaceAllString(c.program(), "$0$0") + "'"}, c[1:], []string{host, hook}), " ")
 }
 
-var powerShellQuote = regexp.MustCompile(`['‘’‚‛]`)
+var (
+	powerShellQuote   = regexp.MustCompile(`['‘’‚‛]`)
+	powerShellDoubled = regexp.MustCompile(`(['‘’‚‛])['‘’‚‛]`)
+	powerShellCall    = regexp.MustCompile(`^& '(.+)'( [\w -]+)$`)
+	// fallback is what a gate's line, of this build or an earlier one, does when the program fails.
+	fallback = regexp.MustCompile(` \|\| (exit 2|echo '[^']*')$`)
+)
 
-// ParseClient returns the client of a line that CommandLine wrote for a host, or else nil.
+// ParseClient returns the client of a line that tmpolicy wrote for a host, or else nil.
 func ParseClient(line, host string) Client {
-	words, err := shell.Fields(line, func(string) string { return "" })
+	words, err := shell.Fields(fallback.ReplaceAllString(line, ""), func(string) string { return "" })
+	if call := powerShellCall.FindStringSubmatch(line); call != nil {
+		words, err = append([]string{powerShellDoubled.ReplaceAllString(call[1], "$1")}, strings.Fields(call[2])...), nil
+	}
 	if err != nil || len(words) < 3 || len(words) > 4 || !isOurs(words[0]) || words[len(words)-2] != host {
 		return nil
 	}

@@ -28,6 +28,8 @@ type Host struct {
 	UserVariable, UserDir, UserFile string
 	// Trust says what the user must do, if anything, before the host will run hooks of a scope.
 	Trust map[Scope]string
+	// SkipsUntrusted says that until then the host runs without them, where another would not start.
+	SkipsUntrusted bool
 	// OffSwitch, given the files of both scopes, returns the file that turns all hooks off, or "". It may be nil.
 	OffSwitch func(project, user string) string
 }
@@ -65,9 +67,14 @@ func (h Host) File(scope Scope, workspace string) (string, error) {
 	}
 	dir, err := filepath.Abs(workspace)
 	if h.AtRoot {
-		dir = repositoryRoot(dir)
+		dir = RepositoryRoot(dir)
 	}
 	return filepath.Join(dir, h.ProjectFile), err
+}
+
+// CoversSubfolders reports whether the hooks of a scope govern a session that starts below the project's folder.
+func (h Host) CoversSubfolders(scope Scope) bool {
+	return scope == User || h.AtRoot
 }
 
 // SwitchedOff returns the settings file that turns all of the host's hooks off in a workspace, or "".
@@ -97,8 +104,8 @@ func DisablingFile(files ...string) string {
 	return ""
 }
 
-// repositoryRoot returns the workspace itself when it is in no repository.
-func repositoryRoot(workspace string) string {
+// RepositoryRoot returns the workspace itself when it is in no repository.
+func RepositoryRoot(workspace string) string {
 	for dir := workspace; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir

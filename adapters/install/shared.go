@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/tailscale/hujson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 )
-
-// These hosts let a call through when its hook is missing or crashes. Only status 2 blocks it.
-const orBlock = " || exit 2"
 
 // SharedFile is a file in Claude Code's form, which holds the user's own settings and hooks too:
 // {"hooks": {NAME: [{"hooks": [handler]}]}}.
@@ -22,12 +18,17 @@ type SharedFile struct {
 	Hooks   []string
 	// Timeouts has the seconds for hooks that the host allows less than TimeoutSeconds.
 	Timeouts map[string]int
+	// NamesShell says that a handler can name the shell for its command.
+	NamesShell bool
 }
 
 type handler struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
 	Timeout int    `json:"timeout"`
+	Shell   string `json:"shell,omitempty"`
+	// OnFailure is "block" on a gate, since these hosts otherwise let a call through when its hook is missing, crashes or is late.
+	OnFailure string `json:"onFailure,omitempty"`
 }
 
 type group struct {
@@ -38,15 +39,11 @@ type group struct {
 func (f SharedFile) add(text []byte, client Client) ([]byte, error) {
 	wanted := map[string][]group{}
 	for _, hook := range f.Hooks {
-		line, err := client.CommandLine(f.Dialect.Name, hook)
+		h, err := f.handlerFor(client, hook)
 		if err != nil {
 			return nil, err
 		}
-		if f.Dialect.Gates(hook) {
-			line += orBlock
-		}
-		timeout := cmp.Or(f.Timeouts[hook], TimeoutSeconds)
-		wanted[hook] = []group{{Hooks: []handler{{"command", line, timeout}}}}
+		wanted[hook] = []group{{Hooks: []handler{h}}}
 	}
 	doc, found, err := f.takeOut(text)
 	if err != nil {
@@ -69,6 +66,26 @@ func (f SharedFile) add(text []byte, client Client) ([]byte, error) {
 		}
 	}
 	return doc.pack(), nil
+}
+
+// handlerFor writes a line for every shell that may get it. A project's file goes to other systems,
+// so there the line is bare words, which all shells read alike.
+func (f SharedFile) handlerFor(client Client, hook string) (h handler, err error) {
+	h = handler{Type: "command", Timeout: cmp.Or(f.Timeouts[hook], TimeoutSeconds)}
+	if client.needsPowerShell() {
+		if h.Command = client.PowerShellLine(f.Dialect.Name, hook); f.NamesShell {
+			h.Shell = "powershell"
+		}
+	} else if h.Command, err = client.CommandLine(f.Dialect.Name, hook); err != nil {
+		return h, err
+	}
+	if f.Dialect.Gates(hook) {
+		// Where the shell is sure to be a POSIX one, status 2 blocks the call in releases from before onFailure too.
+		if h.OnFailure = "block"; client.isOnUnix() {
+			h.Command += " || exit 2"
+		}
+	}
+	return h, nil
 }
 
 func sameGroups(a, b []group) bool {
@@ -96,7 +113,7 @@ func (f SharedFile) client(text []byte) (Client, error) {
 }
 
 func (f SharedFile) clientOf(h handler) Client {
-	return ParseClient(strings.TrimSuffix(h.Command, orBlock), f.Dialect.Name)
+	return ParseClient(h.Command, f.Dialect.Name)
 }
 
 // takeOut returns the document without tmpolicy's handlers, or whatever held only them, and those handlers by hook.

@@ -27,7 +27,7 @@ var Adapter = host.Adapter{
 		ProjectFile: ".opencode/plugins/tmpolicy.js", AtRoot: true,
 		UserVariable: "XDG_CONFIG_HOME", UserDir: ".config", UserFile: "opencode/plugins/tmpolicy.js",
 	},
-	Launch: host.Launcher{Command: name, Wire: wireUp},
+	Launch: host.Launcher{Command: name, Continue: "--continue", Reads: reads, Check: check, Wire: wireUp},
 	Sender: sender,
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Plugin,

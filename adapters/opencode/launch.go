@@ -16,11 +16,32 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/host"
+	"github.com/tmpolicy/tmpolicy/adapters/install"
 )
 
 const configVariable = "OPENCODE_CONFIG_CONTENT"
 
 var v1Version = regexp.MustCompile(`(?m)^\D*[01]\.\d+\.\d+`)
+
+func isOn(variable string) bool {
+	return slices.Contains([]string{"1", "true"}, strings.ToLower(os.Getenv(variable)))
+}
+
+func reads(_ *host.Run, wiring install.Wiring) bool {
+	return wiring.Scope == install.User || !isOn("OPENCODE_DISABLE_PROJECT_CONFIG")
+}
+
+func check(r *host.Run) (untrusted bool, err error) {
+	switch {
+	case r.Args.Has("--pure"):
+		return false, host.NoGate("--pure")
+	case isOn("OPENCODE_PURE"):
+		return false, host.NoGate("OPENCODE_PURE")
+	case r.Hooks != nil && r.Args.Has("attach", "--attach"):
+		return false, host.Elsewhere(r.Args.Which("attach", "--attach"))
+	}
+	return false, nil
+}
 
 // wireUp needs no proxy: the plugin makes the same edits, for every provider.
 func wireUp(r *host.Run) error {
@@ -40,6 +61,7 @@ func wireUp(r *host.Run) error {
 	if r.Hooks == nil {
 		return nil
 	}
+	r.EditsRequests = startsSession && r.Policy != "" && !r.Args.Has("-h", "--help", "-v", "--version")
 
 	file, err := r.Write("index.js", r.Hooks)
 	if err != nil {

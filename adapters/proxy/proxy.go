@@ -42,6 +42,8 @@ type Options struct {
 	// Workspace and Policy are for the sessions that the proxy is first to see.
 	Workspace, Policy string
 	Logger            *slog.Logger
+	// OnEdit, if set, is called before each request that goes upstream changed.
+	OnEdit func()
 }
 
 // Proxy is an http.Handler.
@@ -105,6 +107,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		if err == nil {
 			r = sent.attachTo(r)
+			if sent.edited && p.options.OnEdit != nil {
+				p.options.OnEdit()
+			}
 		}
 	}
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -27,14 +26,20 @@ import (
 func init() {
 	var policy string
 	cmd := &cobra.Command{
-		Use:     "doctor",
+		Use:     "doctor [HOST...]",
 		GroupID: hostGroup,
 		Short:   "Check the programs, the daemon, the policy and each host's wiring",
 		Long: `Checks all that a hook in this folder depends on, and lists which decision works on which host.
-It starts the daemon, as a hook would. The exit status is 1 when a check fails.`,
-		Example: "  tmpolicy doctor",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+It starts the daemon, as a hook would. The exit status is 1 when a check fails, as it does for a host
+that is on PATH and not governed here. Name hosts to check only those.`,
+		Example:   "  tmpolicy doctor\n  tmpolicy doctor claude-code",
+		ValidArgs: dialect.Names(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			for _, name := range names {
+				if _, err := adapters.For(name); err != nil {
+					return err
+				}
+			}
 			d := &doctor{out: cmd.OutOrStdout(), palette: terminal.PaletteFor(cmd.OutOrStdout())}
 			d.checkClient()
 			inForce := d.checkDaemon()
@@ -42,7 +47,9 @@ It starts the daemon, as a hook would. The exit status is 1 when a check fails.`
 			d.checkOrg(inForce)
 			d.checkPolicy(policy, inForce)
 			for _, adapter := range adapters.All {
-				d.checkHost(adapter.Install)
+				if named := slices.Contains(names, adapter.Install.Name); named || len(names) == 0 {
+					d.checkHost(adapter, policy, named)
+				}
 			}
 			if err := printRoutes(d.out); err != nil || !d.failed {
 				return err
@@ -173,32 +180,6 @@ func policyStatus(given string) (status engine.PolicyStatus, err error) {
 		return status, err
 	}
 	return e.Reload(""), e.Close()
-}
-
-func (d *doctor) checkHost(host install.Host) {
-	name := host.Name
-	found, err := host.Installed(".")
-	if err != nil {
-		d.report(findingFail, name, "%v", err)
-	} else if len(found) == 0 {
-		d.report(findingNote, name, "not wired up; run `%s`", host.Command("install", install.Project))
-	}
-	for _, wiring := range found {
-		file, repair := shortPath(wiring.File), host.Command("install", wiring.Scope)
-		if _, err := exec.LookPath(wiring.Client[0]); err != nil {
-			d.report(findingFail, name, "%s runs %s, which is missing; run `%s`", file, wiring.Client[0], repair)
-		} else if !wiring.Current {
-			d.report(findingFail, name, "%s differs from what this build installs; run `%s`", file, repair)
-		} else {
-			d.report(findingOK, name, "%s\n%s", file, host.Trust[wiring.Scope])
-		}
-	}
-	if len(found) > 1 {
-		d.report(findingWarn, name, "one set of hooks is enough; run `%s`", host.Command("uninstall", install.Project))
-	}
-	if file := host.SwitchedOff("."); file != "" && len(found) > 0 {
-		d.report(findingFail, name, "%s turns all hooks off", shortPath(file))
-	}
 }
 
 func printRoutes(w io.Writer) error {

@@ -25,10 +25,11 @@ func init() {
 	for _, cmd := range []*cobra.Command{{
 		Use:   "install HOST",
 		Short: "Wire a host up to tmpolicy",
-		Long: `Adds tmpolicy's hooks, or its plugin, to a host's settings for this project.
+		Long: `Adds tmpolicy's hooks, or its plugin, to a host's settings: with --user your own, which govern
+every folder, and otherwise this project's, which you can commit.
 Every other setting stays as it is. Run it again after an upgrade.` + hosts,
-		Example: `  tmpolicy install claude-code
-  tmpolicy install codex --user --dry-run`,
+		Example: `  tmpolicy install claude-code --user
+  tmpolicy install codex --dry-run`,
 		RunE: c.install,
 	}, {
 		Use:     "uninstall HOST",
@@ -77,7 +78,14 @@ func (c *installCommand) install(cmd *cobra.Command, args []string) error {
 	if trust := host.Trust[c.scope()]; trust != "" && !c.dryRun && !change.IsEmpty() {
 		cmd.PrintErrln("tmpolicy:", trust)
 	}
+	if !c.dryRun && !host.CoversSubfolders(c.scope()) {
+		cmd.PrintErrln("tmpolicy:", subfolderNotice(host))
+	}
 	return nil
+}
+
+func subfolderNotice(host install.Host) string {
+	return fmt.Sprintf("a session that starts in a subfolder is not governed by these hooks; `%s` governs every folder", host.Command("install", install.User))
 }
 
 func (c *installCommand) uninstall(cmd *cobra.Command, args []string) error {

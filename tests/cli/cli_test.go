@@ -34,6 +34,7 @@ func setUp(env *testscript.Env) error {
 	env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 	env.Setenv("REPO", repo)
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+	env.Setenv("USERPROFILE", env.Getenv("HOME"))
 	env.Setenv("TMPOLICY_HOME", filepath.Join(env.WorkDir, "state"))
 	stop := exec.Command(filepath.Join(bin, "tmpolicy"), "stop")
 	stop.Env = env.Vars

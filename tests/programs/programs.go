@@ -41,7 +41,9 @@ func SystemDirFlag(dir string) string {
 func Main(run func(bin string) error) {
 	bin, err := os.MkdirTemp("", "tmpolicy-bin")
 	if err == nil {
-		err = run(bin)
+		if err = hideHosts(bin); err == nil {
+			err = run(bin)
+		}
 		_ = os.RemoveAll(bin)
 	}
 	if err != nil {

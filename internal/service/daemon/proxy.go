@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,6 +20,8 @@ const (
 	// LeasePath is where a local client posts a Lease. The answer is a line with the proxy's
 	// address, and the proxy is there for as long as that request stays open.
 	LeasePath = "/v1/proxy"
+	// LeaseEdited is a further line of that answer, sent when the proxy first changes a request.
+	LeaseEdited = "edited"
 
 	minSecretLength = 16
 )
@@ -76,9 +79,10 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	}
 	lease, err := readLease(w, r)
 	var handler *proxy.Proxy
+	edited := make(chan struct{})
 	if err == nil {
 		handler, err = proxy.New(proxy.Options{
-			Engine: d.engine, Hosts: adapters.All, Logger: d.Logger,
+			Engine: d.engine, Hosts: adapters.All, Logger: d.Logger, OnEdit: sync.OnceFunc(func() { close(edited) }),
 			Upstream: lease.Upstream, Network: &lease.Network, Workspace: lease.Workspace, Policy: lease.Policy,
 		})
 	}
@@ -94,8 +98,17 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	}
 	defer d.shutDown([]*http.Server{d.serveProxy(listener, requireSecret(lease.Secret, handler))})
 
-	_, _ = fmt.Fprintln(w, listener.Addr()) // if the client has gone, the request ends below
-	_ = http.NewResponseController(w).Flush()
+	say := func(line any) {
+		_, _ = fmt.Fprintln(w, line) // if the client has gone, the request ends below
+		_ = http.NewResponseController(w).Flush()
+	}
+	say(listener.Addr())
+	select {
+	case <-edited:
+		say(LeaseEdited)
+	case <-r.Context().Done():
+	case <-d.stopping:
+	}
 	select {
 	case <-r.Context().Done():
 	case <-d.stopping:

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -34,15 +35,16 @@ type lease struct {
 	address netip.AddrPort
 	// lost reports that the address is no longer ours.
 	lost chan error
-	end  context.CancelFunc
+	// edited says that the proxy has changed a request.
+	edited atomic.Bool
 }
 
-func takeLease(ctx context.Context, upstream, workspace, policy string) (*lease, error) {
-	l := &lease{Lease: daemon.Lease{Secret: rand.Text(), Upstream: upstream, Workspace: workspace, Policy: policy}, lost: make(chan error, 1)}
-	ctx, l.end = context.WithCancel(ctx)
+// takeLease returns a lease that lasts as long as ctx.
+func takeLease(ctx context.Context, terms daemon.Lease) (*lease, error) {
+	terms.Secret = rand.Text()
+	l := &lease{Lease: terms, lost: make(chan error, 1)}
 	held, address, err := request(ctx, l.Lease, 0)
 	if err != nil {
-		l.end()
 		return nil, err
 	}
 	l.address, l.Port = address, int(address.Port())
@@ -52,7 +54,13 @@ func takeLease(ctx context.Context, upstream, workspace, policy string) (*lease,
 
 func (l *lease) renew(ctx context.Context, held io.ReadCloser) {
 	for {
-		_, killed := io.Copy(io.Discard, held)
+		lines := bufio.NewScanner(held)
+		for lines.Scan() {
+			if lines.Text() == daemon.LeaseEdited {
+				l.edited.Store(true)
+			}
+		}
+		killed := lines.Err()
 		_ = held.Close()
 		if ctx.Err() != nil {
 			return
@@ -105,9 +113,13 @@ func post(ctx context.Context, c *client.Client, terms daemon.Lease) (_ io.ReadC
 	if err != nil {
 		return nil, address, fmt.Errorf("%w: %w", client.ErrNoDaemon, err)
 	}
-	line, _ := bufio.NewReader(answer.Body).ReadString('\n') // what is cut short is no address
+	lines := bufio.NewReader(answer.Body)
+	line, _ := lines.ReadString('\n') // what is cut short is no address
 	if address, err = netip.ParseAddrPort(strings.TrimSpace(line)); err == nil {
-		return answer.Body, address, nil
+		return struct {
+			io.Reader
+			io.Closer
+		}{lines, answer.Body}, address, nil
 	}
 	_ = answer.Body.Close()
 	if answer.StatusCode == http.StatusServiceUnavailable {
