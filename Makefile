@@ -2,11 +2,13 @@
 OPA_VERSION      := $(shell go list -m -f '{{.Version}}' github.com/open-policy-agent/opa)
 REGAL_VERSION    := v0.42.0
 GOLANGCI_VERSION := v2.16.0
+ACTIONLINT_VERSION := v1.7.12
 
 TOOLS    := $(CURDIR)/.tools
 OPA      := $(TOOLS)/opa-$(OPA_VERSION)/opa
 REGAL    := $(TOOLS)/regal-$(REGAL_VERSION)/regal
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
 BENCH := CGO_ENABLED=0 go test -run '^$$' -timeout 30m -bench
 
@@ -37,17 +39,19 @@ test-hosts: ## Run the five real hosts offline; needs Linux and npm
 test-browser: ## Test the ui in headless Chromium, which must be on PATH
 	go test -count 1 -tags browser ./tests/browser/
 
-lint: $(OPA) $(REGAL) $(GOLANGCI) node_modules ## Check the Go, Rego and JavaScript
+lint: $(OPA) $(REGAL) $(GOLANGCI) $(ACTIONLINT) node_modules ## Check the Go, Rego, JavaScript and workflows
 	go mod tidy -diff
 	go vet -tags hosts,browser,soak,release ./...
 	$(GOLANGCI) run
 	$(OPA) check --strict policies/
 	$(REGAL) lint policies/
 	npx tsc
+	$(ACTIONLINT)
 
-cross: ## Check that everything builds for macOS and Windows
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/...
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./cmd/...
+cross: ## Check that the programs and the tests compile for Linux, macOS and Windows
+	CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go vet ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go vet ./...
 
 bench: $(OPA) ## Time every interface beside its peer and its floor; the plugin's part needs Linux and npm
 	$(BENCH) . -benchtime 1x ./tests/bench/decide
@@ -72,6 +76,9 @@ $(REGAL):
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(ACTIONLINT):
+	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 
 node_modules: package.json
 	npm install --ignore-scripts --no-audit --no-fund
