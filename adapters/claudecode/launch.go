@@ -31,6 +31,9 @@ func check(r *host.Run) (untrusted bool, err error) {
 	if option := r.Args.Which("--cloud", "--environment", "--desktop"); option != "" {
 		return false, host.Elsewhere(option)
 	}
+	if r.Hooks != nil && len(r.Args) > 0 && r.Args[0] == "remote-control" {
+		return false, host.Elsewhere("`claude remote-control`")
+	}
 	s, err := readSettings(r)
 	if err != nil {
 		return false, err
@@ -76,6 +79,9 @@ func detachingOption(r *host.Run) string {
 
 // wireUp adds to the user's own --settings, since the host reads only one.
 func wireUp(r *host.Run) error {
+	if r.Hooks == nil && r.Proxy == nil && detachingOption(r) == "" {
+		return nil
+	}
 	text, err := givenSettings(r)
 	set := func(path string, value any) {
 		if err == nil {

@@ -91,5 +91,10 @@ func wireUp(r *host.Run) error {
 	}
 	// Ours go with the user's last, since those of a subcommand replace those before it.
 	r.Args = slices.Insert(r.Args, r.Args.Last("-c", "--config").End, overrides...)
+	// A shared background server would see none of this run's variables.
+	namesPolicy := slices.ContainsFunc(r.Env, func(entry string) bool { return strings.HasPrefix(entry, "TMPOLICY_POLICY=") })
+	if namesPolicy && !r.Args.Has("--no-daemon", "exec", "e", "review") {
+		r.Args = slices.Insert(r.Args, 0, "--no-daemon")
+	}
 	return nil
 }

@@ -50,7 +50,7 @@ func listGates(r *host.Run) (gates []listedGate, answered bool) {
 	context.AfterFunc(ctx, func() { _ = answers.Close() }) // npm's wrapper has a child, which holds the pipe too
 	defer func() {
 		_ = questions.Close() // which makes it exit
-		go func() { _ = server.Wait() }()
+		_ = server.Wait()
 	}()
 
 	_, _ = fmt.Fprintf(questions, listRequest, gjson.AppendJSONString(nil, r.Workspace)) // a failure shows as no answer

@@ -32,7 +32,12 @@ type reader struct {
 	printed []string
 }
 
-func newReader(t *testing.T) *reader {
+// newReader has a stand-in for Claude Code only on a page that runs it, since `doctor` fails for a host that is not governed.
+func newReader(t *testing.T, page string) *reader {
+	path := []string{bin}
+	if strings.Contains(page, "$ tmpolicy run ") {
+		path = append(path, filepath.Join(repo, "tests/cli/testdata/bin"))
+	}
 	scratch, err := os.MkdirTemp("", "") // short enough to hold a socket
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
@@ -40,7 +45,7 @@ func newReader(t *testing.T) *reader {
 	require.NoError(t, os.CopyFS(filepath.Join(work, "examples"), os.DirFS(filepath.Join(repo, "examples"))))
 	r := &reader{t: t, outside: newOutside(t, work)}
 	env := append(r.outside.variables(),
-		"PATH="+strings.Join([]string{bin, filepath.Join(repo, "tests/cli/testdata/bin"), os.Getenv("PATH")}, string(os.PathListSeparator)),
+		"PATH="+strings.Join(append(path, os.Getenv("PATH")), string(os.PathListSeparator)),
 		"HOME="+scratch,
 		"TMPOLICY_HOME="+filepath.Join(scratch, ".local/state/tmpolicy"),
 	)

@@ -20,6 +20,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +96,9 @@ func pages(t *testing.T) map[string]string {
 }
 
 func TestDocs(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the manual's commands and paths are those of Linux and macOS")
+	}
 	for page, text := range pages(t) {
 		if !fence.MatchString(text) {
 			continue
@@ -105,7 +109,7 @@ func TestDocs(t *testing.T) {
 			} else {
 				t.Parallel()
 			}
-			r := newReader(t)
+			r := newReader(t, text)
 			blocks, complaints := blocksOf(page, r.outside.standIn(text))
 			for _, complaint := range complaints {
 				t.Error(complaint)
