@@ -288,10 +288,10 @@ func TestHostInASubfolderIsGovernedJustIfDoctorSaysSo(t *testing.T) {
 		w.Prefix = []string{"sh", "-c", `cd sub && exec "$@"`, "sh"}
 		w.Server.Play(model.Conversations{"lead": {model.Do(w.Write("sub/prod.env", "KEY=1")), model.Say("All done.")}})
 
-		report := w.MustExec(append(w.Prefix, "tmpolicy", "doctor")...).Stdout
+		report := w.Exec(append(w.Prefix, "tmpolicy", "doctor")...).Stdout
 		w.Run("[[lead]] Start.")
 
-		w.wantFiles(map[string]bool{"sub/prod.env": !strings.Contains(report, "ok    "+w.Host.Adapter)})
+		w.wantFiles(map[string]bool{"sub/prod.env": strings.Contains(report, "not governed here")})
 	})
 }
 
