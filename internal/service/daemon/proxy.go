@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,6 +20,8 @@ const (
 	// LeasePath is where a local client posts a Lease. The answer is a line with the proxy's
 	// address, and the proxy is there for as long as that request stays open.
 	LeasePath = "/v1/proxy"
+	// LeaseEdited is a further line of that answer, sent when the proxy first changes a request.
+	LeaseEdited = "edited"
 
 	minSecretLength = 16
 )
@@ -32,6 +35,8 @@ type Lease struct {
 	Upstream  string `json:"upstream"`
 	Workspace string `json:"workspace"`
 	Policy    string `json:"policy"`
+	// Network is the host's own way to the upstream, since the daemon has the environment of whoever started it.
+	Network proxy.Network `json:"network"`
 }
 
 // listenAsProxy starts the proxy that the configuration asks for, if any.
@@ -74,8 +79,12 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	}
 	lease, err := readLease(w, r)
 	var handler *proxy.Proxy
+	edited := make(chan struct{})
 	if err == nil {
-		handler, err = proxy.New(proxy.Options{Engine: d.engine, Hosts: adapters.All, Upstream: lease.Upstream, Workspace: lease.Workspace, Policy: lease.Policy, Logger: d.Logger})
+		handler, err = proxy.New(proxy.Options{
+			Engine: d.engine, Hosts: adapters.All, Logger: d.Logger, OnEdit: sync.OnceFunc(func() { close(edited) }),
+			Upstream: lease.Upstream, Network: &lease.Network, Workspace: lease.Workspace, Policy: lease.Policy,
+		})
 	}
 	if err != nil {
 		writeError(w, http.StatusBadRequest, err)
@@ -89,8 +98,17 @@ func (d *daemon) lease(w http.ResponseWriter, r *http.Request) {
 	}
 	defer d.shutDown([]*http.Server{d.serveProxy(listener, requireSecret(lease.Secret, handler))})
 
-	_, _ = fmt.Fprintln(w, listener.Addr()) // if the client has gone, the request ends below
-	_ = http.NewResponseController(w).Flush()
+	say := func(line any) {
+		_, _ = fmt.Fprintln(w, line) // if the client has gone, the request ends below
+		_ = http.NewResponseController(w).Flush()
+	}
+	say(listener.Addr())
+	select {
+	case <-edited:
+		say(LeaseEdited)
+	case <-r.Context().Done():
+	case <-d.stopping:
+	}
 	select {
 	case <-r.Context().Done():
 	case <-d.stopping:
@@ -112,10 +130,17 @@ func requireSecret(secret string, next http.Handler) http.Handler {
 	is := func(given string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1 }
 	stripped := http.StripPrefix("/"+secret, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		project := r.Header.Get(host.ProjectHeader)
 		switch first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
 		case is(first):
 			stripped.ServeHTTP(w, r)
 		case is(r.Header.Get(host.SecretHeader)):
+			next.ServeHTTP(w, r)
+		case len(project) >= len(secret) && is(project[:len(secret)]):
+			r = r.Clone(r.Context())
+			if r.Header.Del(host.ProjectHeader); len(project) > len(secret) {
+				r.Header.Set(host.ProjectHeader, project[len(secret):])
+			}
 			next.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
