@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [hosts, browser, soak, release]
+  build-tags: [hosts, browser, soak, release, oracles]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]

@@ -18,8 +18,10 @@ type Decision struct {
 	// Advice is handed out once, with the session's next request.
 	Advice []Text `json:"advice,omitempty"`
 	// Tell is for the human, and never for the model. A text comes once in a tree.
-	Tell       []Message   `json:"tell,omitempty"`
-	Gate       *Gate       `json:"gate,omitzero"`
+	Tell []Message `json:"tell,omitempty"`
+	Gate *Gate     `json:"gate,omitzero"`
+	// DenyPrompt says why a prompt must not be sent.
+	DenyPrompt []Refusal   `json:"deny_prompt,omitempty"`
 	Delegation *Delegation `json:"delegation,omitzero"`
 	Errors     []Error     `json:"errors,omitempty"`
 	// Other has the items of every effect that has no field above.
@@ -34,6 +36,8 @@ type (
 	Text = effects.Text
 	// Gate stops a tool call or holds it for approval: its Effect, Rule and Reason.
 	Gate = effects.Gate
+	// Refusal is a Rule that refuses something other than a call, with its Reason.
+	Refusal = effects.Refusal
 	// Delegation is a call to a subagent, or what that call's result says of it.
 	Delegation = effects.Delegation
 	// Error is a Rule that failed, with its Message.
@@ -62,6 +66,8 @@ func DecisionOf(items effects.List) (d Decision) {
 			d.Tell = append(d.Tell, Message{item.Detail, item.Rule, item.Layer})
 		case effects.Deny, effects.Ask:
 			d.Gate = &Gate{Effect: item.Effect, Rule: item.Rule, Reason: item.Detail, Layer: item.Layer}
+		case effects.DenyPrompt:
+			d.DenyPrompt = append(d.DenyPrompt, Refusal{Rule: item.Rule, Reason: item.Detail, Layer: item.Layer})
 		case effects.Delegates:
 			d.Delegation = item.Delegation()
 		case effects.Failed:

@@ -5,13 +5,18 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/internal/actions"
 	"github.com/tmpolicy/tmpolicy/internal/base/home"
+	"github.com/tmpolicy/tmpolicy/policies"
 )
+
+var leaveMentionsAlone = sync.OnceValue(func() []string { return policies.Constant[[]string]("hosts", "leave_mentions_alone") })
 
 // enrich returns the fields of the input table that the engine supplies.
 func enrich(ev *Event, found placement, programs *actions.Table) (fields [][2]*ast.Term) {
@@ -26,7 +31,9 @@ func enrich(ev *Event, found placement, programs *actions.Table) (fields [][2]*a
 		// Args holds the files that the host attaches besides those that the text mentions.
 		attached := callOf(ev, found)
 		attached.Tool = "read"
-		does.Actions = append(programs.Mentions(ev.Text, attached).Actions, programs.Of(attached).Actions...)
+		if does.Actions = programs.Of(attached).Actions; !slices.Contains(leaveMentionsAlone(), ev.Host) {
+			does.Actions = append(programs.Mentions(ev.Text, attached).Actions, does.Actions...)
+		}
 	}
 	if ev.Type == ToolCall || does.Actions != nil {
 		add("actions", actions.Value(does.Actions))

@@ -24,7 +24,7 @@ func (e *Engine) handOut(ctx context.Context, event Event, info RequestInfo) (Pl
 		}
 		var due effects.List
 		// A hook about a call may come after its session has ended, and then no model reads the reply.
-		if isLate := event.Type == ToolResult || event.Type == SessionIdle; info.Room > 0 && (!isLate || session.Status == state.Running) {
+		if isLate := event.Type == ToolResult || event.Type == SessionIdle; info.Room > 0 && !items.Refuses() && (!isLate || session.Status == state.Running) {
 			due = textsDue(tx, session, items.Of(effects.Notes), info)
 		}
 		return items.Replace(effects.Notes, due.Of(effects.Notes)).Replace(effects.Advice, due.Of(effects.Advice))

@@ -12,13 +12,13 @@ func beforeCompaction(ctx context.Context, t *claudehooks.Turn) ([]byte, error) 
 	if handles, err := t.Session.HandlesCompaction(ctx); !handles {
 		return nil, err
 	}
-	text, err := t.Session.Compact(ctx)
+	reply, err := t.Session.Compact(ctx)
 	// After an automatic compaction the model goes straight on, and the last hook that can reach
 	// it comes before the summary is shown to us. So it gets all the lines, lost or not.
 	if t.Trigger == "auto" && err == nil {
 		err = t.Session.Restate(ctx)
 	}
-	return t.Call.Say(text, err)
+	return t.Call.Say(reply, err)
 }
 
 func afterCompaction(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {

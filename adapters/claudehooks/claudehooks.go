@@ -18,7 +18,7 @@ import (
 var Layout = dialect.Layout{
 	Hook: "hookSpecificOutput.hookEventName", Effect: "hookSpecificOutput.permissionDecision", Text: "hookSpecificOutput.additionalContext",
 	DenyReason: "hookSpecificOutput.permissionDecisionReason", AskReason: "hookSpecificOutput.permissionDecisionReason",
-	Tell: "systemMessage",
+	Block: "decision", BlockReason: "reason", Tell: "systemMessage",
 }
 
 // watchedHooks are those whose message the hosts show.
@@ -158,7 +158,7 @@ func start(ctx context.Context, t *Turn) ([]byte, error) {
 
 // Prompt reports a prompt, and the request that carries it.
 func Prompt(ctx context.Context, t *Turn) ([]byte, error) {
-	return t.Call.Say(t.Session.ExchangeBeforeRequest(ctx, engine.Event{Type: engine.Prompt, Text: string(t.Prompt)}))
+	return t.Call.Say(t.Session.Prompt(ctx, string(t.Prompt)))
 }
 
 // SubagentStop ends a child. It must not end the lead, whose id is all that a malformed stop carries.

@@ -22,7 +22,7 @@ const (
 var Adapter = host.Adapter{
 	Dialect: dialect.Dialect{Name: name, GateHooks: []string{gateHook}, Layout: dialect.Layout{
 		Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext",
-		Tell: "message", TellLine: `{"type":"progress"}`,
+		Block: "decision", BlockReason: "reason", Tell: "message", TellLine: `{"type":"progress"}`,
 	}},
 	Handle: handle,
 	Install: install.Host{

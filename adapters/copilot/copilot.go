@@ -127,11 +127,11 @@ func notification(ctx context.Context, t *turn) ([]byte, error) {
 }
 
 func prompt(ctx context.Context, t *turn) ([]byte, error) {
-	text, err := t.session.ExchangeBeforeRequest(ctx, engine.Event{Type: engine.Prompt, Text: string(t.Prompt)})
+	reply, err := t.session.Prompt(ctx, string(t.Prompt))
 	if t.call.Proxied && t.AgentID != "" {
-		text = strings.TrimSpace(text + "\n\n" + Marker + t.AgentID)
+		reply.Text = strings.TrimSpace(reply.Text + "\n\n" + Marker + t.AgentID)
 	}
-	return t.call.Say(text, err)
+	return t.call.Say(reply, err)
 }
 
 func result(ctx context.Context, t *turn) ([]byte, error) {

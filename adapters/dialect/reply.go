@@ -10,6 +10,8 @@ import (
 type Reply struct {
 	// Effect is "deny" or "ask" for a call that is gated, with its Reason.
 	Effect, Reason string
+	// Block is why a prompt is not to be sent.
+	Block string
 	// Text is for the model.
 	Text string
 	// Failure tells a plugin why it gets no answer.
@@ -22,7 +24,9 @@ type Layout struct {
 	// Hook is where the hook's own name goes, beside a gate or a text.
 	Hook                          string
 	Effect, DenyReason, AskReason string
-	Text, Failure                 string
+	// Block is where the word "block" goes, beside the BlockReason.
+	Block, BlockReason string
+	Text, Failure      string
 	// Tell is where a message for the human goes: in the reply, or else in the object TellLine, on a line before the reply.
 	Tell, TellLine string
 }
@@ -47,6 +51,10 @@ func (d Dialect) Encode(hook string, reply Reply) []byte {
 		set(d.Layout.DenyReason, "tmpolicy: "+reply.Reason)
 	case "ask":
 		set(d.Layout.AskReason, "tmpolicy: "+reply.Reason)
+	}
+	if reply.Block != "" {
+		set(d.Layout.Block, "block")
+		set(d.Layout.BlockReason, "tmpolicy: "+reply.Block)
 	}
 	set(d.Layout.Text, reply.Text)
 	set(d.Layout.Failure, reply.Failure)

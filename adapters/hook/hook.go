@@ -11,7 +11,6 @@ import (
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/engine"
-	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
@@ -135,7 +134,7 @@ func (s *Session) Gate(ctx context.Context, calls ...engine.Event) ([]byte, erro
 	if gate == nil {
 		return nil, nil
 	}
-	return s.call.Encode(dialect.Reply{Effect: gate.Effect, Reason: fmt.Sprintf("%s (%s)", gate.Reason, effects.RuleName(gate.Rule, gate.Layer))}), nil
+	return s.call.Encode(dialect.Reply{Effect: gate.Effect, Reason: credited(gate.Reason, gate.Rule, gate.Layer)}), nil
 }
 
 // Text is a JSON value read as text: a string's content, or the JSON of anything else.

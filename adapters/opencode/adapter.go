@@ -18,7 +18,7 @@ const name = "opencode"
 var Adapter = host.Adapter{
 	Dialect: dialect.Dialect{
 		Name: name, GateHooks: []string{"tool.execute.before"},
-		Layout: dialect.Layout{DenyReason: "deny", AskReason: "ask", Failure: "error", Tell: "tell"},
+		Layout: dialect.Layout{DenyReason: "deny", AskReason: "ask", BlockReason: "deny", Failure: "error", Tell: "tell"},
 	},
 	Handle: handle,
 	Install: install.Host{

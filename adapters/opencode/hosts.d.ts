@@ -16,7 +16,7 @@ interface RequestInit {
 declare namespace Tmpolicy {
   type Ask = (hook: string, payload: unknown) => Promise<Reply>
   type Place = { socket: string; query: string; fails_open: boolean }
-  type Part = { type: string; text?: string }
+  type Part = { type: string; text?: string; url?: string }
   type SessionRecord = { id: string; parentID?: string; agent?: string; permissions?: object[] }
   type Edits = {
     remove: Record<string, string>
@@ -56,7 +56,7 @@ declare namespace V2 {
       assert(check: { sessionID: string; agent: string; action: string; resources: string[]; source: object }): Promise<void>
     }
     session: {
-      hook(name: "prompt", run: (event: { sessionID: string; prompt: { text: string } }) => Promise<void>): Promise<unknown>
+      hook(name: "prompt", run: (event: { sessionID: string; prompt: { text: string; files?: { uri: string }[] } }) => Promise<void>): Promise<unknown>
       hook(name: "context" | "compaction" | "generate", run: (request: Request) => Promise<void>): Promise<unknown>
       get(query: { sessionID: string }): Promise<Tmpolicy.SessionRecord>
       list(query: { directory?: string; cursor?: string }): Promise<{ data: Tmpolicy.SessionRecord[]; cursor: { next?: string } }>

@@ -109,11 +109,19 @@ function govern(directory, getSession) {
       await Promise.race([events, Bun.sleep(500)])
       return know(id)
     },
-    /** @type {(session: {prompted?: boolean}, hook: string, payload: object) => Promise<Tmpolicy.Reply>} */
-    prompt(session, hook, payload) {
+    /**
+     * Throws if the prompt is refused. The host drops the error's text, so the reason is shown first.
+     * @param {{prompted?: boolean}} session
+     * @param {string} hook
+     * @param {object} payload
+     * @param {(reply: Tmpolicy.Reply) => Promise<unknown>} show
+     */
+    async prompt(session, hook, payload, show) {
       const first = !session.prompted
       session.prompted = true
-      return daemon.ask(hook, { ...payload, first })
+      const { deny, tell } = await daemon.ask(hook, { ...payload, first })
+      await show({ tell: [tell, deny].filter(Boolean).join("\n") })
+      if (deny) throw new Error(deny)
     },
     /**
      * Forwards events in order, for this folder's sessions. A server may serve others too.
@@ -157,6 +165,8 @@ const FORWARDED = /^session\.(created|deleted|idle|error|execution\.(succeeded|f
 const SHOWN_ONLY = "(tmpolicy showed the user a message.)"
 const text = (/** @type {string} */ words) => [{ type: "text", text: words }]
 const textParts = (/** @type {Tmpolicy.Part[]} */ parts) => parts.filter((part) => part.type === "text")
+/** @type {(urls: (string | undefined)[]) => string[]} The files among a prompt's attachments, without any range of lines. */
+const localFiles = (urls) => urls.flatMap((url) => (url?.startsWith("file:") ? [url.split("?")[0]] : []))
 
 /** @param {V2.Context} ctx */
 async function setup(ctx) {
@@ -190,7 +200,8 @@ async function setup(ctx) {
   await ctx.session.hook("prompt", async ({ sessionID, prompt }) => {
     const session = await policy.ready(sessionID)
     await hideCodeModeTools(sessionID)
-    await show(sessionID, await policy.prompt(session, "session.prompt", { sessionID, prompt: { text: prompt.text } }))
+    const payload = { sessionID, prompt: { text: prompt.text }, files: localFiles((prompt.files ?? []).map(({ uri }) => uri)) }
+    await policy.prompt(session, "session.prompt", payload, (reply) => show(sessionID, reply))
   })
 
   for (const hook of /** @type {const} */ (["context", "compaction", "generate"])) {
@@ -291,7 +302,8 @@ async function server({ client, directory }) {
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await policy.ready(sessionID)
-      await show(await policy.prompt(session, "chat.message", { output: { message: { sessionID, agent: message.agent }, parts: textParts(parts) } }))
+      const output = { message: { sessionID, agent: message.agent }, parts: textParts(parts) }
+      await policy.prompt(session, "chat.message", { output, files: localFiles(parts.map(({ url }) => url)) }, show)
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const user = messages.findLast(({ info }) => info.role === "user")?.info

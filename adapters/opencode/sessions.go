@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -68,12 +70,13 @@ func promptV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 		Prompt    struct {
 			Text string `json:"text"`
 		} `json:"prompt"`
-		First bool `json:"first"`
+		Files []string `json:"files"`
+		First bool     `json:"first"`
 	}
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
 	}
-	return nil, prompted(ctx, call.Session(payload.SessionID), payload.Prompt.Text, payload.First)
+	return call.Say(prompted(ctx, call.Session(payload.SessionID), payload.Prompt.Text, payload.Files, payload.First))
 }
 
 func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
@@ -82,23 +85,32 @@ func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 			Message messageInfo `json:"message"`
 			Parts   []part      `json:"parts"`
 		} `json:"output"`
-		First bool `json:"first"`
+		Files []string `json:"files"`
+		First bool     `json:"first"`
 	}
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
 	}
 	session := call.Session(payload.Output.Message.SessionID)
 	session.Identity.Agent = payload.Output.Message.Agent
-	return nil, prompted(ctx, session, textOf(payload.Output.Parts), payload.First)
+	return call.Say(prompted(ctx, session, textOf(payload.Output.Parts), payload.Files, payload.First))
 }
 
 // prompted takes a session's first prompt since the plugin loaded for a resume, of which no event tells.
-func prompted(ctx context.Context, session *hook.Session, text string, first bool) error {
+func prompted(ctx context.Context, session *hook.Session, text string, files []string, first bool) (dialect.Reply, error) {
 	session.Watched()
 	if first {
 		if err := session.Resume(ctx); err != nil {
-			return err
+			return dialect.Reply{}, err
 		}
 	}
-	return session.Send(ctx, engine.Event{Type: engine.Prompt, Text: text})
+	var attached jsontext.Value
+	if len(files) > 0 {
+		attached, _ = json.Marshal(map[string][]string{"paths": files}, jsontext.AllowInvalidUTF8(true)) // strings always marshal
+	}
+	event, err := session.PromptEvent(ctx, text, attached)
+	if err != nil {
+		return dialect.Reply{}, err
+	}
+	return session.Submit(ctx, event)
 }

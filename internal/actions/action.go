@@ -24,9 +24,11 @@ const (
 type Action struct {
 	Kind string `json:"kind"`
 
-	Program   string              `json:"program,omitempty"`
-	Aliases   []string            `json:"aliases,omitempty"`
-	Argv      []string            `json:"argv,omitzero"`
+	Program string   `json:"program,omitempty"`
+	Aliases []string `json:"aliases,omitempty"`
+	Argv    []string `json:"argv,omitzero"`
+	// Text is the command as it is written, if that is not its words with spaces between them.
+	Text      string              `json:"text,omitempty"`
 	Operands  []string            `json:"operands,omitzero"`
 	Dashes    *int                `json:"dashes,omitempty"`
 	Options   []string            `json:"options,omitzero"`
@@ -43,6 +45,7 @@ type Action struct {
 	Remote   bool     `json:"remote,omitempty"`
 	Foreign  bool     `json:"foreign,omitempty"`
 	Builtin  bool     `json:"builtin,omitempty"`
+	Unlisted bool     `json:"unlisted,omitempty"`
 	Help     bool     `json:"help,omitempty"`
 	FedBy    []string `json:"fed_by,omitempty"`
 	Stdin    string   `json:"stdin,omitempty"`

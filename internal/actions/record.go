@@ -19,11 +19,15 @@ func (c *command) record(words []word, folder string) {
 	run := Action{
 		Kind: KindRun, Program: c.at.by, Argv: make([]string, len(words)), Cwd: c.show(c.at.cwd), Parent: c.sc.parent, Remote: c.sc.remote,
 		Builtin: c.Traits.Has(table.Builtin) && folder == "", Help: c.Help, FoldsCase: c.sc.dialect != "", Foreign: c.st.hijacked,
+		Unlisted: c.row == unlisted,
 	}
 	c.fedBy = c.sc.fed
 	for i, w := range words {
 		c.spend(wordCost + len(w.text))
 		run.Argv[i], c.fedBy = strings.ReplaceAll(c.show(w.text), listSeparator, ","), c.feeders(c.fedBy, w.text)
+	}
+	if text := writtenLine(words); text != strings.Join(run.Argv, " ") {
+		run.Text = text
 	}
 	if in := c.sc.in; in != nil {
 		c.fedBy = c.union(c.fedBy, in.from...)

@@ -9,6 +9,10 @@ import (
 
 // viewWords adds a command to Commands, as it is written.
 func (a *analysis) viewWords(words []word, sc scope) {
+	a.viewCommand(writtenLine(words), sc)
+}
+
+func writtenLine(words []word) string {
 	var line strings.Builder
 	for i, w := range words {
 		if w.written != "" || w.text == "" {
@@ -18,7 +22,7 @@ func (a *analysis) viewWords(words []word, sc scope) {
 			line.WriteString(w.written)
 		}
 	}
-	a.viewCommand(line.String(), sc)
+	return line.String()
 }
 
 // unquote returns a word without its quotes, and with expansions left as they are written.

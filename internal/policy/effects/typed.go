@@ -35,6 +35,13 @@ type Gate struct {
 	Layer  string `json:"layer,omitempty"`
 }
 
+// Refusal is a rule's word against something other than a tool call.
+type Refusal struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+	Layer  string `json:"layer,omitempty"`
+}
+
 // Delegation is a call to a subagent, or what that call's result says of it.
 type Delegation struct {
 	Kind string `json:"kind"`

@@ -33,8 +33,12 @@ resource_readers := {
 	"read_mcp_resource", "list_mcp_resources", "list_mcp_resource_templates",
 }
 
-# Hosts on which "@file" in a prompt is only text.
-leave_mentions_alone := {"codex"}
+# Hosts on which "@file" in a prompt's text attaches nothing. OpenCode lists what it does attach.
+# Go reads this constant.
+leave_mentions_alone := ["codex", "opencode"]
+
+# How a prompt starts when the host has made it, to pass on a child's report. Go reads this constant.
+made_prompts := `^\s*<(task-notification|system_notification|subagent_notification|teammate-message)\b`
 
 # Tools that run a script, which starts agents with no call for each.
 workflows := {"workflow", "run_dynamic_workflow"}

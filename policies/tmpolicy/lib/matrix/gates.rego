@@ -88,8 +88,8 @@ _by_program(members) := {program: {pattern | some [first, pattern] in firsts; fi
 }
 
 # Against "*", a bare name such as "docs/" is the workspace's, and not any folder of that name on the disk.
-_as_lifters(domain, traits) := {regex.replace(glob, `^[^*/~$.\\][^/\\]*/?$|^\.[^/\\]+/?$`, "./**/$0") |
-	some glob in traits.lifted_by
+_as_lifters(domain, traits) := {regex.replace(pattern, `^[^*/~$.\\][^/\\]*/?$|^\.[^/\\]+/?$`, "./**/$0") |
+	some pattern in traits.lifted_by
 } if {
 	domain == "path"
 	traits.catch_all

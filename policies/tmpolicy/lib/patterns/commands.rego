@@ -71,11 +71,11 @@ _could_be_word(_, wanted, i) if "*" in array.slice(wanted, 0, i)
 
 _is_option(word) if regex.match(`^--?[^-]`, word)
 
-_fits(glob, word, _) if text.matches(glob, word)
+_fits(pattern, word, _) if text.matches(pattern, word)
 
-_fits(glob, word, run) if {
+_fits(pattern, word, run) if {
 	run.folds_case
-	text.matches(lower(glob), lower(word))
+	text.matches(lower(pattern), lower(word))
 }
 
 _program_fits(parsed, run) if {
@@ -93,29 +93,27 @@ _options_named(word, run) := {option |
 	_has_value(run, option, value)
 }
 
-_options_clustered(word, run) := {run.spellings[short] |
-	shorts - object.keys(run.spellings) == set()
-	some short in shorts
-} if {
-	shorts := {concat("", ["-", letter]) |
-		regex.match(`^-[A-Za-z0-9]+\*?$`, word)
-		some letter in split(trim(word, "-*"), "")
-	}
+_options_clustered(word, run) := {option |
+	regex.match(`^-[A-Za-z0-9]+\*?$`, word)
+	shorts := {concat("", ["-", letter]) | some letter in split(trim(word, "-*"), "")}
+	given := object.filter(run.spellings, shorts)
+	count(given) == count(shorts)
+	some option in given
 }
 
-_has_value(_, _, glob) if glob in {"", "*"}
+_has_value(_, _, pattern) if pattern in {"", "*"}
 
-_has_value(run, option, glob) if {
+_has_value(run, option, pattern) if {
 	some value in run.values[option]
-	text.matches(glob, value)
+	text.matches(pattern, value)
 }
 
 _operands_fit(parsed, run) if {
 	wanted := concat(" ", [word | some i, word in parsed.words; _is_operand(parsed.words, i, run)])
 	longer := {trim_space(concat(" ", [wanted, "*"])) | parsed.open}
-	some glob in ({wanted, trim_suffix(wanted, " *")} | longer)
+	some pattern in ({wanted, trim_suffix(wanted, " *")} | longer)
 	some operands in _operand_lists(run)
-	_fits(glob, concat(" ", operands), run)
+	_fits(pattern, concat(" ", operands), run)
 }
 
 _is_operand(words, i, run) if {

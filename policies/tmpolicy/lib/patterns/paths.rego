@@ -16,17 +16,17 @@ _path_alternatives(globs) := union({
 # Each pattern as [stem, anchored]. The stem lacks any "/" or "/*" at the end.
 # Only a bare name is not anchored. The others start as a file's names do.
 path_forms(globs) := {[regex.replace(concat("", [start, plain]), `/\**$`, ""), anchored] |
-	some glob in globs
-	plain := regex.replace(replace(glob, `\`, "/"), `^(\$HOME|\$\{HOME\}|~)(/|$)`, "~/")
+	some pattern in globs
+	plain := regex.replace(replace(pattern, `\`, "/"), `^(\$HOME|\$\{HOME\}|~)(/|$)`, "~/")
 	anchored := regex.match(`/.|^[.~]?/$|^\.$`, plain)
 	start := concat("", ["./" | anchored; not regex.match(`^([/*]|~/|\.(/|$)|[A-Za-z]:/)`, plain)])
 }
 
-_path_examples(glob) := _examples_of(min(path_forms([glob])), glob)
+_path_examples(pattern) := _examples_of(min(path_forms([pattern])), pattern)
 
 # "~/*" is there because the workspace counts as narrower than the whole of home.
 _examples_of([stem, false], _) := [concat("", ["./*/", stem]), "~/*"]
 
-_examples_of([stem, true], glob) := array.concat([concat("", [stem, below])], ["~/*" | startswith(stem, ".")]) if {
-	below := concat("", ["/*" | regex.match(`/\**$`, glob)])
+_examples_of([stem, true], pattern) := array.concat([concat("", [stem, below])], ["~/*" | startswith(stem, ".")]) if {
+	below := concat("", ["/*" | regex.match(`/\**$`, pattern)])
 }

@@ -35,7 +35,7 @@ covers(pattern, tool) if {
 covers(pattern, tool) if {
 	_wants_mcp(pattern)
 	not _wants_mcp(tool)
-	_may_be_mcp(tool)
+	may_be_mcp(tool)
 	text.matches(canonical(pattern), canonical(tool))
 }
 
@@ -51,7 +51,7 @@ _marked(name) := replace(lower(name), "-", "_")
 _wants_mcp(pattern) if startswith(lower(pattern), "mcp__")
 
 # OpenCode and Copilot do not mark MCP tools, so any two-part name that is not the host's own may be one.
-_may_be_mcp(tool) if {
+may_be_mcp(tool) if {
 	contains(canonical(tool), "_")
 	not regex.match(hosts.own_compound_names, canonical(tool))
 }

@@ -100,7 +100,7 @@ _is_named_for_delegation := regex.match(`agent|spawn|delegat|dispatch`, _tool)
 
 default _is_hosts_own := false
 
-_is_hosts_own if not tools.forms(input.tool).mcp
+_is_hosts_own if not tools.may_be_mcp(input.tool)
 
 _details := _present(object.union(
 	object.remove(hosts.spawn_fields, {"resumes"}),

@@ -5,9 +5,10 @@ import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.patterns
 
 # The entries under read, edit and webfetch bind whatever reads, edits or fetches.
-_bound_findings contains _finding(source, gate, _domains[entry], hits) if {
+_bound_findings contains _finding(source, gate, domain, hits) if {
 	some entry, gates in _bound_gates
 	count(_subjects[entry]) > 0
+	domain := _domains[entry]
 	some [source, gate] in gates
 	hits := [hit | some hit in _hits(gate, _subjects[entry]); not _is_exempt(gate, hit.action)]
 }

@@ -1,6 +1,5 @@
 package tmpolicy.rules.tool_removal
 
-import data.tmpolicy.lib.hosts
 import data.tmpolicy.lib.lineage
 import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.patterns
@@ -20,7 +19,6 @@ ask contains {"reason": reason} if {
 # The host reads a file that a prompt mentions, with no call. Whoever typed it needs no asking.
 deny_prompt contains {"reason": sprintf("%s, which this prompt attaches", [reason])} if {
 	input.type == "prompt"
-	not object.get(input, "host", "") in hosts.leave_mentions_alone
 	some reason in _reasons("deny")
 }
 

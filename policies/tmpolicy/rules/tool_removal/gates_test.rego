@@ -125,9 +125,8 @@ test_allow_lists[name] if {
 		with data.config as _strict
 }
 
-test_a_prompt_that_attaches_a_denied_file[host] if {
-	some host, want in {"claude-code": {{"reason": sprintf("%s, which this prompt attaches", [_keys])}}, "codex": set()}
-	tool_removal.deny_prompt == want
-		with input as {"type": "prompt", "session": "s", "agent": "coder", "host": host, "actions": [did.file("read", "vault/keys/a")]}
+test_a_prompt_that_attaches_a_denied_file if {
+	tool_removal.deny_prompt == {{"reason": sprintf("%s, which this prompt attaches", [_keys])}}
+		with input as {"type": "prompt", "session": "s", "agent": "coder", "actions": [did.file("read", "vault/keys/a")]}
 		with data.config as _coder
 }
