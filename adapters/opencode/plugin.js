@@ -6,6 +6,7 @@
 const CLIENT = ["tmpolicy", "hook"]
 const DEADLINE_MS = 5000
 const TOAST_MS = 30_000
+const TOAST_DELAY_MS = 1000
 
 /**
  * The way to the daemon, for one folder.
@@ -303,7 +304,9 @@ async function server({ client, directory }) {
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = await policy.ready(sessionID)
       const output = { message: { sessionID, agent: message.agent }, parts: textParts(parts) }
-      await policy.prompt(session, "chat.message", { output, files: localFiles(parts.map(({ url }) => url)) }, show)
+      // The host shows one toast at a time, and answers a refusal with one of its own.
+      const showLast = async (/** @type {Tmpolicy.Reply} */ reply) => setTimeout(() => show(reply), TOAST_DELAY_MS)
+      await policy.prompt(session, "chat.message", { output, files: localFiles(parts.map(({ url }) => url)) }, showLast)
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const user = messages.findLast(({ info }) => info.role === "user")?.info

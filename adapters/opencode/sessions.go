@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"context"
+	"regexp"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -64,6 +65,9 @@ func hydrate(ctx context.Context, call *hook.Call) ([]byte, error) {
 	return nil, nil
 }
 
+// `opencode run --file` puts a text file into the prompt itself.
+var inlinedFile = regexp.MustCompile(`(?m)^<file name="([^"\n]+)">$`)
+
 func promptV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 	var payload struct {
 		SessionID string `json:"sessionID"`
@@ -75,6 +79,9 @@ func promptV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 	}
 	if err := call.Decode(&payload); err != nil {
 		return nil, err
+	}
+	for _, match := range inlinedFile.FindAllStringSubmatch(payload.Prompt.Text, -1) {
+		payload.Files = append(payload.Files, match[1])
 	}
 	return call.Say(prompted(ctx, call.Session(payload.SessionID), payload.Prompt.Text, payload.Files, payload.First))
 }

@@ -130,7 +130,7 @@ func TestFieldsOfARun(t *testing.T) {
 		"echo 'DROP x' | tee | psql": `{"kind":"run","program":"psql","argv":["psql"],"operands":[],"options":[],"cwd":"/w",
 			"fed_by":["echo","tee"],"stdin":"DROP x\n"}`,
 		"timeout 5 ./i.sh": `{"kind":"run","program":"i.sh","argv":["./i.sh"],"operands":[],"options":[],"cwd":"/w","parent":0,
-			"foreign":true,"script":"/w/i.sh"}`,
+			"foreign":true,"unlisted":true,"script":"/w/i.sh"}`,
 		"ssh h ls": `{"kind":"run","program":"ls","argv":["ls"],"operands":[],"options":[],"parent":0,"remote":true}`,
 		"python3 a.py": `{"kind":"run","program":"python3","aliases":["python","py"],"argv":["python3","a.py"],"operands":["a.py"],
 			"options":[],"cwd":"/w","script":"/w/a.py"}`,
@@ -224,7 +224,7 @@ func TestValueEqualsJSON(t *testing.T) {
 	var full Action
 	require.NoError(t, json.Unmarshal([]byte(`{"kind":"k","program":"p","aliases":["a"],"argv":["v"],"operands":[],"dashes":0,"options":[],
 		"values":{"a":["b"]},"spellings":{"c":"d"},"env":{"e":"f"},"cwd":"c","parent":1,"wrapper":true,"runner":true,"remote":true,"foreign":true,
-		"builtin":true,"help":true,"fed_by":["f"],"stdin":"s","script":"t","code_from":"o","mentions":[{"kind":"path"}],"path":"/","names":["n"],
+		"text":"t","unlisted":true,"builtin":true,"help":true,"fed_by":["f"],"stdin":"s","script":"t","code_from":"o","mentions":[{"kind":"path"}],"path":"/","names":["n"],
 		"zone":"z","recursive":true,"partial":true,"contents":["x"],"moved":true,"glob":"g","computed":true,"guessed":true,"folds_case":true,
 		"by":"b","url":"u","loopback":true,"why":"w","words":["*"],"access":"r","from_input":true}`), &full))
 	require.Equal(t, len(keys), full.Value().(ast.Object).Len(), "a field is missing from Value or from this test")

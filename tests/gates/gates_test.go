@@ -84,8 +84,8 @@ func (p *project) want(want, matrix string, event engine.Event) {
 	got, why := "none", ""
 	if gate := decision.Gate; gate != nil {
 		got, why = gate.Effect, gate.Reason
-	} else if len(decision.Other) > 0 {
-		got, why = "deny", decision.Other[0].Detail
+	} else if decision.DenyPrompt != nil {
+		got, why = "deny", decision.DenyPrompt[0].Reason
 	}
 	if got != want && (want != "gate" || got == "none") {
 		p.Errorf("%s %s%s under %s: got %s, want %s. %s", event.Tool, event.Args, event.Text, matrix, got, want, why)

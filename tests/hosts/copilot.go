@@ -102,3 +102,7 @@ func (copilot) poll(r *model.Request) []model.Call {
 func (copilot) overflow() model.Reply {
 	return model.Reply{Text: strings.Repeat("Filler to use up the context. ", 1500), InputTokens: 36_000}
 }
+
+func (copilot) interactive(*Sandbox) []string { return []string{"--allow-all-tools"} }
+
+func (copilot) ready() string { return "? help" }

@@ -77,7 +77,7 @@ func (r *Row) Parse(args []string) *Parsed {
 		switch {
 		case open && word == "--" && p.Dashes < 0:
 			p.Dashes, open = len(p.Operands), p.Traits.Has(Forwards)
-		case open && (p.isOption(word) || i == 0 && r.Traits.Has(Bundled) && word != ""):
+		case open && (p.isOption(word) || i == 0 && r.Traits.Has(Bundled) && word != "" && isLetter(word[0])):
 			i = p.option(args, i)
 			last := p.Options[len(p.Options)-1]
 			open = !last.Role.Has(Command | Line)

@@ -105,8 +105,8 @@ reviewer loses 'bash' in 2 requests
 reviewer gains 'edit' in 2 requests
 reviewer is denied 'bash' in 1 call
 reviewer is no longer denied 'edit' in 1 call
-tool_removal needs input.args, input.commands in 1`},
-		"a pattern needs them":   {config, edited("git push", "git pull"), "tool_removal needs input.args, input.commands in 1"},
+tool_removal needs input.actions in 1`},
+		"a pattern needs them":   {config, edited("git push", "git pull"), "tool_removal needs input.actions in 2"},
 		"and has them with text": {withText, edited("git push", "git pull"), "tester is no longer denied 'bash' in 1 call"},
 		"a rule is removed":      {config, folder(config, ""), "lead is no longer denied 'bash' in 1 call\nlead no longer remembers 'saw_web' in 1 call"},
 		"a rule is edited":       {config, folder(config, strings.Replace(noPush, "git push", "git", 1)), "mine needs input.commands in 1"},

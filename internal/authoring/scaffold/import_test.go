@@ -47,13 +47,13 @@ func TestImport(t *testing.T) {
           "*": allow
           "*.env": deny
 `},
-		"an overlap that specificity decides otherwise": {"opencode.json", `{"permission": {"bash": {"git push origin *": "allow", "* --force": "deny"}}}`, `
-    # Check: role "*": a call such as "bash git push origin --force" was deny, and is now allow
+		"an overlap, in which the stricter wins": {"opencode.json", `{"permission": {"bash": {"* --force": "deny", "git push origin *": "allow"}}}`, `
+    # Check: role "*": a call such as "bash git push origin --force" was allow, and is now deny
     "*":
       permission:
         bash:
-          "git push origin *": allow
           "* --force": deny
+          "git push origin *": allow
 `},
 		"an agent that lifts a global rule": {"opencode.json", `{"permission": {"edit": "deny"}, "agent": {"a": {"permission": {"edit": "allow"}}, "b": {}}}`, `
     # Check: role "*" binds every agent, and "a" lifts deny on "edit *", so that rule is only in the named roles

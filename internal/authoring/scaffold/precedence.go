@@ -13,7 +13,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/rules"
 )
 
-// A host lets the last matching rule win, and a matrix the most specific. Dropping the rules that
+// A host lets the last matching rule win, and a matrix the narrower, or else the stricter. Dropping the rules that
 // can never win makes the two agree for the usual lists. The policy itself is asked about the rest.
 
 func withoutOverridden(grants []grant) (live []grant) {
@@ -63,7 +63,8 @@ func commonText(glob, other string, otherIsGlob bool) (string, bool) {
 		moves := []move{{starA, i + 1, j, nil}, {starB, i, j + 1, nil}}
 		if i < len(a) && j < len(b) {
 			moves = []move{
-				{starA && starB, i + 1, j + 1, []rune("x")}, moves[0], moves[1],
+				{starA && starB, i + 1, j + 1, []rune("x")},
+				{starA && starB, i + 1, j, []rune("x")}, {starA && starB, i, j + 1, []rune("x")}, moves[0], moves[1],
 				{starA && !starB, i, j + 1, b[j : j+1]},
 				{starB && !starA, i + 1, j, a[i : i+1]},
 				{!starA && b[j] != '*' && (a[i] == '?' || a[i] == b[j]), i + 1, j + 1, b[j : j+1]},

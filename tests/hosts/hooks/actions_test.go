@@ -55,12 +55,12 @@ func TestDeniedFileReachesTheModelByNoRoute(t *testing.T) {
 				model.Do(w.Spawn("reviewer", "[[child]] Look at @.env now.", false)),
 				model.Say("Done."),
 			},
-			"child": {model.Say("Seen.")}, "closed": {model.Say("Done.")}, "open": {model.Say("Done.")},
+			"child": {model.Say("Seen.")}, "closed": {model.Say("Done.")}, "linked": {model.Say("Done.")}, "open": {model.Say("Done.")},
 		})
 
 		w.Run("[[lead]] Go.")
 		w.Exec(w.mention("closed", ".env")...)
-		w.Exec(w.mention("closed", "settings.txt")...)
+		w.Exec(w.mention("linked", "settings.txt")...)
 		w.MustExec(w.mention("open", "open.txt")...)
 
 		for _, call := range []string{"read", "cat", "link", "redirect"} {

@@ -33,9 +33,9 @@ resource_readers := {
 	"read_mcp_resource", "list_mcp_resources", "list_mcp_resource_templates",
 }
 
-# Hosts on which "@file" in a prompt's text attaches nothing. OpenCode lists what it does attach.
-# Go reads this constant.
-leave_mentions_alone := ["codex", "opencode"]
+# Hosts on which "@file" in a prompt's text attaches nothing. Copilot sends only the file's name, and OpenCode
+# lists what it does attach. Go reads this constant.
+leave_mentions_alone := ["codex", "copilot", "opencode"]
 
 # How a prompt starts when the host has made it, to pass on a child's report. Go reads this constant.
 made_prompts := `^\s*<(task-notification|system_notification|subagent_notification|teammate-message)\b`

@@ -23,7 +23,10 @@ deny_prompt contains {"reason": sprintf("%s, which this prompt attaches", [reaso
 }
 
 # Each has an `effect`, a `reason`, and `catch_all` if its pattern is "*".
-_findings := (_own_findings | _bound_findings) | _doubts
+# A call to a removed tool is not looked into, so `tmpolicy diff` can replay it without its arguments.
+_findings := _removals if count(_removals) > 0
+
+_findings := (_own_findings | _bound_findings) | _doubts if count(_removals) == 0
 
 # A pattern that names the thing says more than "*" does.
 _reasons(effect) := {finding.reason | some finding in found; finding.catch_all == all_catch_all} if {

@@ -10,7 +10,7 @@ import data.tmpolicy.lib.text
 import data.tmpolicy.lib.tools
 
 # A call to a tool that a matrix removes.
-_own_findings contains {"effect": "deny", "reason": matrix.removal(source, tool), "catch_all": false} if {
+_removals contains {"effect": "deny", "reason": matrix.removal(source, tool), "catch_all": false} if {
 	some [source, tool] in _own_entries
 }
 
