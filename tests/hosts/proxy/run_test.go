@@ -4,6 +4,7 @@ package proxy_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -122,16 +123,18 @@ func TestResumeEndsTheChildrenOfAnEarlierProcess(t *testing.T) {
 func TestRunOutlivesItsDaemon(t *testing.T) {
 	on(t, proxied, func(t *testing.T, w world) {
 		// The daemon goes while the host is in a tool, which lasts until the next one has the port.
+		// The two signal through the temporary folder, where even a lead that may not edit can write.
 		replace := func(name string, end func(pid int)) model.Step {
+			name = filepath.Join(t.TempDir(), name)
 			return func(*model.Request) model.Reply {
 				go func() {
-					w.Await("the tool", func() bool { _, started := w.ReadFile("~/" + name); return started })
+					w.Await("the tool", func() bool { _, started := w.ReadFile(name); return started })
 					before := w.proxies()
 					end(before[len(before)-1])
 					w.Await("a new proxy", func() bool { return len(w.proxies()) > len(before) })
-					w.WriteFile("~/"+name+".done", "")
+					w.WriteFile(name+".done", "")
 				}()
-				return model.Reply{Calls: []model.Call{w.Shell(fmt.Sprintf("touch ~/%[1]s; until [ -e ~/%[1]s.done ]; do sleep 0.05; done", name))}}
+				return model.Reply{Calls: []model.Call{w.Shell(fmt.Sprintf("touch %[1]s; until [ -e %[1]s.done ]; do sleep 0.05; done", name))}}
 			}
 		}
 		w.Server.Play(model.Conversations{
