@@ -22,6 +22,8 @@ type Request struct {
 	Kind string
 	// Call is the call's id, or "" on a host that gives none. Digest covers its tool and arguments.
 	Call, Digest string
+	// Original is the digest from before a rewrite, or "".
+	Original string
 	// Target is the child's id, if the call names one.
 	Target string
 	// Child describes the child, should the call make one.
@@ -56,7 +58,7 @@ func Begin(tx *state.Tx, caller *state.Session, request Request, now time.Time) 
 func newCall(tx *state.Tx, caller *state.Session, request Request, now time.Time) *state.Call {
 	return &state.Call{
 		ID: cmp.Or(request.Call, freeCallID(tx, caller, request.Digest)), Kind: request.Kind, At: now,
-		Digest: request.Digest, Background: request.Child.Background, Target: request.Target,
+		Digest: request.Digest, Original: request.Original, Background: request.Child.Background, Target: request.Target,
 	}
 }
 
@@ -95,7 +97,7 @@ func freeCallID(tx *state.Tx, caller *state.Session, digest string) string {
 // with its call on a host that gives no ids. Any call fits an empty digest.
 func OldestCall(view *state.View, caller *state.Session, digest string) string {
 	for _, call := range officialFirst(openCalls(view, caller)) {
-		if digest == "" || call.Digest == digest {
+		if digest == "" || call.Is(digest) {
 			return call.ID
 		}
 	}

@@ -5,7 +5,7 @@ import "encoding/binary"
 // cacheKey returns what tells an event from all others, or "" for one that will not come again.
 func (ev *Event) cacheKey() string {
 	// What a call does depends on the disk as well.
-	if ev.Type == ToolCall || ev.Type == Prompt || ev.Call != "" || ev.Text != "" || len(ev.Args)+len(ev.Extra) > maxCachedEventBytes {
+	if ev.Type == ToolCall || ev.Type == Prompt || ev.Tokens != (Tokens{}) || ev.Call != "" || ev.Text != "" || len(ev.Args)+len(ev.Extra) > maxCachedEventBytes {
 		return ""
 	}
 	key := make([]byte, 0, 2048)

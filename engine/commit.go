@@ -76,7 +76,7 @@ func (c commit) request(found *Delegation, facts []state.PendingFact) delegation
 	if found.Brief != "" {
 		child.Brief = delegation.Digest(found.Brief)
 	}
-	return delegation.Request{Kind: found.Kind, Call: c.call, Digest: c.event.callDigest(), Target: found.ID, Child: child}
+	return delegation.Request{Kind: found.Kind, Call: c.call, Digest: c.event.callDigest(), Original: c.event.original, Target: found.ID, Child: child}
 }
 
 // queueAdvice skips what is waiting already, so that an event sent twice advises once.

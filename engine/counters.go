@@ -31,6 +31,7 @@ func (e *Engine) Count(plan Plan, applied Applied) {
 		batch.Add(counters.BytesRemoved, rule, removed.Bytes)
 		batch.Add(counters.TokensSaved, rule, (removed.Bytes+bytesPerToken/2)/bytesPerToken)
 	}
+	batch.Add(counters.SecretsFound, "", applied.Redacted)
 	texts := func(name string, texts []Text) {
 		for _, text := range texts {
 			batch.Add(name, text.Rule, 1)
@@ -49,20 +50,35 @@ func (e *Engine) Count(plan Plan, applied Applied) {
 }
 
 // countsOf returns what a decision adds to the counters.
-func countsOf(current *evaluation, host string) []counters.Counter {
-	batch := counters.Batch{Role: counters.RoleOf(current.placement.agent), Host: host}
+func countsOf(p *pass, current *evaluation) []counters.Counter {
+	batch := counters.Batch{Role: counters.RoleOf(current.placement.agent), Host: p.event.Host}
 	batch.Add(counters.Decisions, "", 1)
 	for _, item := range current.verdict.Items {
 		if item.Effect == effects.Tally {
 			amount, _ := strconv.Atoi(item.Field("amount")) // it is left out for 1
 			batch.Add(item.Subject, item.Rule, max(amount, 1))
-		} else {
+		} else if item.Row().Bookkeeping {
 			batch.Add(item.Row().Counter, item.Rule, 1)
 		}
+	}
+	// The engine may have overruled a refusal, or dropped a rewrite, so the rest is counted as it went out.
+	for _, item := range p.items {
+		if !item.Row().Bookkeeping {
+			batch.Add(item.Row().Counter, item.Rule, 1)
+		}
+	}
+	for _, item := range p.redaction.shadow {
+		batch.Add(counters.ShadowSecretsFound, item.Rule, 1)
 	}
 	for _, l := range current.layers {
 		for _, item := range l.verdict.Unapplied() {
 			batch.Add(item.Row().ShadowCounter, item.Rule, 1)
+		}
+	}
+	if p.event.Type == Usage {
+		batch.Model, batch.Tree = p.event.Model, current.placement.scope.Root
+		for _, field := range p.event.tokenFields() {
+			batch.Add(field.name, "", int(field.count))
 		}
 	}
 	return batch.Counters

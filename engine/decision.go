@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tmpolicy/tmpolicy/internal/base/redact"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
@@ -21,9 +22,19 @@ type Decision struct {
 	Tell []Message `json:"tell,omitempty"`
 	Gate *Gate     `json:"gate,omitzero"`
 	// DenyPrompt says why a prompt must not be sent.
-	DenyPrompt []Refusal   `json:"deny_prompt,omitempty"`
-	Delegation *Delegation `json:"delegation,omitzero"`
-	Errors     []Error     `json:"errors,omitempty"`
+	DenyPrompt []Refusal `json:"deny_prompt,omitempty"`
+	// DenyStop says why the agent must go on.
+	DenyStop []Refusal `json:"deny_stop,omitempty"`
+	// Rewrite lists the changes to a call, and Args has all its arguments after them.
+	Rewrite []Change       `json:"rewrite,omitempty"`
+	Args    jsontext.Value `json:"args,omitzero"`
+	// Redact lists the kinds of secret in a result, and Text is the result without them.
+	Redact []Redaction `json:"redact,omitempty"`
+	Text   string      `json:"text,omitempty"`
+	// Redactor takes the same kinds out of any other part of a result. It may be nil, and then changes nothing.
+	Redactor   *redact.Redactor `json:"-"`
+	Delegation *Delegation      `json:"delegation,omitzero"`
+	Errors     []Error          `json:"errors,omitempty"`
 	// Other has the items of every effect that has no field above.
 	Other effects.List `json:"-"`
 }
@@ -38,6 +49,10 @@ type (
 	Gate = effects.Gate
 	// Refusal is a Rule that refuses something other than a call, with its Reason.
 	Refusal = effects.Refusal
+	// Change is the Args that a Rule sets in a call, with its Reason.
+	Change = effects.Change
+	// Redaction is the Label and Pattern of a secret that a Rule has found.
+	Redaction = effects.Redaction
 	// Delegation is a call to a subagent, or what that call's result says of it.
 	Delegation = effects.Delegation
 	// Error is a Rule that failed, with its Message.
@@ -68,6 +83,12 @@ func DecisionOf(items effects.List) (d Decision) {
 			d.Gate = &Gate{Effect: item.Effect, Rule: item.Rule, Reason: item.Detail, Layer: item.Layer}
 		case effects.DenyPrompt:
 			d.DenyPrompt = append(d.DenyPrompt, Refusal{Rule: item.Rule, Reason: item.Detail, Layer: item.Layer})
+		case effects.DenyStop:
+			d.DenyStop = append(d.DenyStop, Refusal{Rule: item.Rule, Reason: item.Detail, Layer: item.Layer})
+		case effects.Rewrite:
+			d.Rewrite = append(d.Rewrite, Change{Args: jsontext.Value(item.Field("args")), Rule: item.Rule, Reason: item.Detail, Layer: item.Layer})
+		case effects.Redact:
+			d.Redact = append(d.Redact, Redaction{Label: item.Subject, Pattern: item.Field("pattern"), Rule: item.Rule, Layer: item.Layer})
 		case effects.Delegates:
 			d.Delegation = item.Delegation()
 		case effects.Failed:

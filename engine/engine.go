@@ -31,6 +31,7 @@ const (
 	verdictCacheBytes = 32 << 20
 	shapeCacheBytes   = 8 << 20
 	cachedFolders     = 64
+	cachedSignals     = 256
 )
 
 // Options configure an Engine. The zero value runs the built-in defaults in memory.
@@ -41,7 +42,7 @@ type Options struct {
 	Home string
 	// Logger hears of policies that load or fail to. It is never given prompts or arguments.
 	Logger *slog.Logger
-	// Now replaces time.Now.
+	// Now replaces time.Now, for all but the rules.
 	Now func() time.Time
 
 	// Org is the organisation's policy, which applies besides every tree's own. It may be nil.
@@ -61,6 +62,7 @@ type Engine struct {
 	folders  *lru.Cache[string, func() *rules.Folder]
 	verdicts *otter.Cache[string, *evaluation]
 	shapes   *otter.Cache[string, *ast.Term]
+	signals  *lru.Cache[signalsKey, *ast.Term]
 	totals   counters.Totals
 }
 
@@ -89,6 +91,7 @@ func New(options Options) (*Engine, error) {
 	}
 	e := &Engine{options: options, store: state.New(journal)}
 	e.folders, _ = lru.New[string, func() *rules.Folder](cachedFolders) // the size is positive
+	e.signals, _ = lru.New[signalsKey, *ast.Term](cachedSignals)
 	e.verdicts = newCache(verdictCacheBytes, func(key string, ev *evaluation) uint32 { return ev.bytes(key) })
 	e.shapes = newCache(shapeCacheBytes, func(key string, tools *ast.Term) uint32 {
 		return uint32(256 + 2*len(key) + 64*tools.Value.(*ast.Array).Len())

@@ -8,6 +8,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/tmpolicy/tmpolicy/internal/actions"
+	"github.com/tmpolicy/tmpolicy/internal/base/redact"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -29,11 +30,14 @@ type query struct {
 // evaluation is a verdict, with all that it depends on.
 type evaluation struct {
 	placement placement
+	signals   Signals
 	// layers has the organisation's, if there is one, and then the project's.
 	layers  []*layer
 	verdict *effects.Verdict
 	// visible is the part of the verdict that goes into the decision.
 	visible effects.List
+	// redactor has the patterns of the verdict.
+	redactor *redact.Redactor
 }
 
 // layer is one policy's part in an evaluation.
@@ -84,7 +88,8 @@ func (e *Engine) newQuery(event *Event) (_ *query, err error) {
 // evaluate returns the verdict on an event. A cached one still has to pass the commit's guard.
 func (e *Engine) evaluate(ctx context.Context, q *query, found placement) (_ *evaluation, err error) {
 	org, project := e.orgStatus(), e.folder(found.scope.Policy).Status()
-	if q.cached != nil && q.cached.isUnder(org, project) && q.cached.placement == found {
+	now := signalsOf(q.event.Client, found.workspace)
+	if q.cached != nil && q.cached.isUnder(org, project) && q.cached.placement == found && q.cached.signals == now {
 		return q.cached, nil
 	}
 	if q.parsed == nil {
@@ -92,7 +97,7 @@ func (e *Engine) evaluate(ctx context.Context, q *query, found placement) (_ *ev
 			return nil, err
 		}
 	}
-	current := &evaluation{placement: found, layers: []*layer{{name: effects.ProjectLayer, status: project}}}
+	current := &evaluation{placement: found, signals: now, layers: []*layer{{name: effects.ProjectLayer, status: project}}}
 	if org != nil {
 		current.layers = slices.Insert(current.layers, 0, &layer{name: effects.OrgLayer, status: org})
 	}
@@ -101,24 +106,33 @@ func (e *Engine) evaluate(ctx context.Context, q *query, found placement) (_ *ev
 		if first := current.layers[0]; i > 0 && l.programs() == first.programs() {
 			l.input = first.input
 		} else {
-			l.input = inputOf(*q.event, q.parsed, found, l.programs())
+			l.input = inputOf(*q.event, q.parsed, found, l.programs(), e.signalsTerm(signalsKey{now, org}))
 		}
 		if err := e.consult(ctx, l, found.scope, org != nil && l.name == effects.ProjectLayer); err != nil {
 			return nil, err
 		}
 	}
-	if current.verdict = current.layers[0].withLoadError(q.event); org != nil {
-		current.verdict = effects.Combine(current.verdict, current.layers[1].withLoadError(q.event))
+	current.verdict = e.withTrustedRewrites(current.layers[len(current.layers)-1].withLoadError(q.event), q.event, found.scope.Policy)
+	if org != nil {
+		current.verdict = effects.Combine(current.layers[0].withLoadError(q.event), current.verdict)
 	}
-	// Advice reaches a decision only through the session's queue.
-	current.visible = current.verdict.Items.Where(func(item effects.Item) bool { return !item.Row().Private && item.Effect != effects.Advice })
-	for i, item := range current.visible {
-		current.visible[i] = item.With("brief", "") // that is for other rules to read
-	}
+	current.visible, current.redactor = visibleOf(current.verdict.Items), redact.For(current.verdict.Items.Patterns())
 	if q.key != "" && !current.verdict.Volatile {
 		e.verdicts.Set(q.key, current)
 	}
 	return current, nil
+}
+
+// visibleOf leaves out what reaches a decision only later: advice through the session's queue,
+// a pattern if it matches, and a rewrite if it is made.
+func visibleOf(items effects.List) effects.List {
+	visible := items.Where(func(item effects.Item) bool {
+		return item.Effect != effects.Advice && item.Effect != effects.Redact && item.Effect != effects.Rewrite && !item.Row().Private
+	})
+	for i, item := range visible {
+		visible[i] = item.With("brief", "") // that is for other rules to read
+	}
+	return visible
 }
 
 // consult fills in a layer's verdict, and what it read.

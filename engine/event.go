@@ -12,7 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/delegation"
+	"github.com/tmpolicy/tmpolicy/internal/base/signals"
 	"github.com/tmpolicy/tmpolicy/schemas"
+	"github.com/tmpolicy/tmpolicy/state"
 )
 
 // Limits on an event as JSON. A 10 MB tool result is real, and may double when escaped.
@@ -41,6 +43,7 @@ const (
 	ToolCall       Type = "tool.call"
 	ToolResult     Type = "tool.result"
 	Stop           Type = "stop"
+	Usage          Type = "usage"
 )
 
 // Event is something that happened in a session. schemas/event.schema.json describes its fields.
@@ -63,13 +66,24 @@ type Event struct {
 	Error     Failure        `json:"error,omitzero"`
 	CannotAsk bool           `json:"cannot_ask,omitzero"`
 	Synthetic bool           `json:"synthetic,omitzero"`
+	Model     string         `json:"model,omitzero"`
+	Tokens
 
 	// Client is the machine that the agent runs on. The zero value is this one.
 	Client Client `json:"-"`
 
 	// Extra is an object of any other fields, which reach the rules as they are.
 	Extra jsontext.Value `json:",embed"`
+
+	// original is the digest that a call had before the engine rewrote it, or "".
+	original string
 }
+
+// Tokens is what a reply took: its Input, Output, CacheRead and CacheWrite. Input leaves out the last two.
+type Tokens = state.Tokens
+
+// Signals is who is working, and where: the User, Machine, OS and Home, and the checkout's Git.Branch and Git.Remote.
+type Signals = signals.Signals
 
 // Client says where the paths in an event are.
 type Client struct {
@@ -77,6 +91,10 @@ type Client struct {
 	Home string
 	// Remote says that the client has another disk, so that links and globs cannot be followed.
 	Remote bool
+	// Signals replace those that the engine would read from this machine. A Remote client has no others.
+	Signals *Signals
+	// InProject says that the event's Policy came with a project, so that it rewrites calls only if the user trusts it.
+	InProject bool
 }
 
 // Failure says whether a call failed. In JSON it is a boolean, or the error's text.
@@ -96,7 +114,7 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 
 // normalize makes the names valid UTF-8, so that the graph, the rules and the journal all spell them alike.
 func (ev *Event) normalize() {
-	for _, name := range []*string{&ev.Session, &ev.Agent, &ev.Parent, &ev.Root, &ev.Host, &ev.Workspace, &ev.Call} {
+	for _, name := range []*string{&ev.Session, &ev.Agent, &ev.Parent, &ev.Root, &ev.Host, &ev.Workspace, &ev.Call, &ev.Model} {
 		if !utf8.ValidString(*name) {
 			*name = string([]rune(*name))
 		}

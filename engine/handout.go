@@ -32,8 +32,7 @@ func (e *Engine) handOut(ctx context.Context, event Event, info RequestInfo) (Pl
 	if err := e.decide(ctx, &p); err != nil {
 		return Plan{}, err
 	}
-	plan.Decision = DecisionOf(p.items)
-	plan.Decision.ID = p.id
+	plan.Decision = p.decision()
 	plan.word(e.setupOf(policy).KeepHeading)
 	for _, advice := range plan.Decision.Advice {
 		plan.Advice = append(plan.Advice, edits.Advice{Text: advice.Text})

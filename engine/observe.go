@@ -138,8 +138,14 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 	switch ev := o.event; ev.Type {
 	case Request:
 		return delegation.Reopen(o.tx, session), nil
+	case Usage:
+		if err := addUsage(o.tx, session, ev); err != nil {
+			return nil, err
+		}
 	case Prompt:
-		session = delegation.Reopen(o.tx, session)
+		if session = delegation.Reopen(o.tx, session); !ev.Synthetic {
+			state.Stops.Delete(o.tx, session, "")
+		}
 		if session.Parent == "" || session.Brief != "" {
 			return session, nil
 		}
@@ -156,6 +162,7 @@ func (o observation) advance(session *state.Session) (*state.Session, error) {
 		}
 		delegation.Idle(o.tx, session, o.now)
 	case SessionEnded:
+		state.Stops.Delete(o.tx, session, "")
 		delegation.End(o.tx, session, cmp.Or(state.Status(ev.Status), state.Completed), o.now)
 	case SessionDeleted:
 		delegation.End(o.tx, session, state.Cancelled, o.now)
@@ -184,7 +191,7 @@ func placementOf(view *state.View, session *state.Session, ev *Event) placement 
 	switch {
 	case ev.Type == ToolCall:
 		open := state.Calls.Get(view, session, ev.Call).Official()
-		found.repeated = open != nil && open.Digest == ev.callDigest()
+		found.repeated = open != nil && open.Is(ev.callDigest())
 	case ev.Type == ToolResult && ev.Call == "" && state.Calls.All(view, session) != nil:
 		digest := ""
 		if ev.Tool != "" {

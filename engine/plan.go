@@ -11,7 +11,7 @@ import (
 	"github.com/tmpolicy/tmpolicy/state"
 )
 
-// RequestInfo describes a request that is about to be edited. An agent with one plain history needs only Anchors and Tail.
+// RequestInfo describes a request that is about to be edited. An agent with one plain history needs only Anchors, Tail and Answered.
 type RequestInfo struct {
 	// Anchors name the messages so far. A message keeps its anchor until the history is rewritten.
 	Anchors []string
@@ -22,6 +22,8 @@ type RequestInfo struct {
 	// Mark, on a compaction, is an anchor that will be gone once the summary replaces the history.
 	// It defaults to Opening.
 	Mark string
+	// Answered is how many of the messages the model has had, which is all up to its last reply.
+	Answered int
 	// FirstText returns the text that opens the history, which may be a summary. It may be nil.
 	FirstText func() string
 
@@ -42,7 +44,15 @@ type RequestInfo struct {
 	Room int
 }
 
-// Edits are what to do to a request, in plain text: the tools to Remove, and the Notes, Advice and Keep lines to add.
+func (info *RequestInfo) opening() string {
+	if len(info.Anchors) == 0 {
+		return ""
+	}
+	return cmp.Or(info.Opening, info.Anchors[0])
+}
+
+// Edits are what to do to a request, in plain text: the tools to Remove, the Notes, Advice and Keep lines to add,
+// and what to Redact from its messages.
 type Edits = edits.Edits
 
 // Applied is what came of the edits.
@@ -57,11 +67,18 @@ type Plan struct {
 	Agent, Host string
 	// Ungated says that nothing will refuse this session's calls.
 	Ungated bool
+	// Edited says that a plugin has seen to this request, and reports its usage.
+	Edited bool
+
+	unredacted *Error
 }
 
-// Unchecked returns the error for which the request must not be sent, or nil: a rule that might
-// have removed a tool failed, and nothing will refuse a call to it.
+// Unchecked returns the error for which the request must not be sent, or nil: a rule that redacts failed,
+// or one that might have removed a tool, and nothing will refuse a call to that.
 func (p Plan) Unchecked() *Error {
+	if p.unredacted != nil {
+		return p.unredacted
+	}
 	for _, failure := range p.Decision.Errors {
 		if failure.Grave && p.Ungated {
 			return &failure
@@ -82,14 +99,19 @@ func (e *Engine) Plan(ctx context.Context, event Event, info RequestInfo) (Plan,
 	}
 	var plan Plan
 	var policy string
-	p := pass{event: &event, finish: func(tx *state.Tx, session *state.Session, items effects.List) effects.List {
+	p := pass{event: &event, withRedactor: true}
+	p.finish = func(tx *state.Tx, session *state.Session, items effects.List) effects.List {
 		if !info.Proxied {
 			markGated(tx, session)
 		}
 		tree := tx.Root(tx.Session(session.ID)).Tree
 		plan, policy = Plan{Decision: DecisionOf(items), Agent: session.Agent, Host: event.Host, Ungated: !tree.Gated}, tree.Policy
+		talk := storedConversation(&tx.View, session)
+		if plan.Edited, plan.unredacted = talk.isEditedByPlugin(info), p.unredacted; !plan.Edited && plan.Unchecked() == nil {
+			plan.Redact = fixRedactions(tx, session, p.redactor, info, talk.Edited && talk.Opening == info.opening())
+		}
 		return items.Replace(effects.Advice, plan.fix(tx, session, &event, items, info))
-	}}
+	}
 	if err := e.decide(ctx, &p); err != nil {
 		return Plan{}, err
 	}
@@ -123,7 +145,7 @@ func (p *Plan) fix(tx *state.Tx, session *state.Session, event *Event, items eff
 		talk.place(p, DecisionOf(fresh).Advice, info)
 	}
 	if len(info.Anchors) > 0 && !info.Remote {
-		talk.Opening = cmp.Or(info.Opening, info.Anchors[0])
+		talk.Opening = info.opening()
 	}
 	if event.Type == Compaction {
 		talk.Compacting = cmp.Or(info.Mark, talk.Opening)

@@ -28,6 +28,9 @@ type Session struct {
 	Model       string `json:"model,omitempty"`
 	Background  bool   `json:"background,omitzero"`
 
+	// Tokens has the session's own, by model.
+	Tokens map[string]Tokens `json:"tokens,omitempty"`
+
 	Host      string    `json:"host,omitempty"`
 	Workspace string    `json:"workspace,omitempty"`
 	Policy    string    `json:"policy,omitempty"`
@@ -62,7 +65,7 @@ func describe(view *state.View, s *state.Session) Session {
 	session := Session{
 		ID: s.ID, Parent: s.Parent, Root: s.Root, Depth: s.Depth, Agent: s.Agent, Status: s.Status, Announced: s.Announced,
 		Candidates: view.Candidates(s), Host: s.Host, Workspace: s.Workspace, Policy: view.Root(s).Tree.Policy,
-		Created: s.Created, Ended: s.Ended,
+		Created: s.Created, Ended: s.Ended, Tokens: view.TokensOf(s),
 	}
 	if alias := s.Alias(); alias != "" {
 		session.Aliases = []string{alias}

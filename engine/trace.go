@@ -67,9 +67,8 @@ func (e *Engine) readNearby(ctx context.Context, current *evaluation) (nearby [2
 	return nearby
 }
 
-func (e *Engine) countAndTrace(p *pass, current *evaluation, nearby [2]*state.ReadSet, at time.Time) {
-	counts := countsOf(current, p.event.Host)
-	e.totals.Add(counts)
+// trace is called twice for a call that is rewritten: for the original, and then for what runs.
+func (e *Engine) trace(p *pass, current *evaluation, nearby [2]*state.ReadSet, counts []counters.Counter, at time.Time) {
 	if e.options.OnDecision == nil {
 		return
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,11 @@ import (
 func (e *Engine) validate(ev *Event) (parsed ast.Object, err error) {
 	if ev.Policy != "" && !filepath.IsAbs(ev.Policy) {
 		return nil, fmt.Errorf("%w: policy: must be an absolute path", ErrBadEvent)
+	}
+	for _, field := range ev.tokenFields() {
+		if field.count < 0 || field.count > math.MaxUint32 {
+			return nil, fmt.Errorf("%w: %s: must be from 0 to %d", ErrBadEvent, field.name, uint32(math.MaxUint32))
+		}
 	}
 	tools, err := e.checkShape(ev)
 	if err != nil {

@@ -62,6 +62,8 @@ type Status struct {
 	Err error
 	// Stale says why a newer Policy could not be fetched. Unlike Err, it is no concern of each decision.
 	Stale error
+	// Labels are the machine's own, which come before the policy's.
+	Labels map[string]string
 }
 
 // OpenFolder follows dir, or gives the built-in defaults if that is "". With a storeDir, the last

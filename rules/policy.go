@@ -62,6 +62,10 @@ type Setup struct {
 	SpawnLateStart Seconds `json:"spawn_late_start_seconds"`
 	// KeepHeading introduces the lines for a summarizer.
 	KeepHeading string `json:"keep_heading"`
+	// MaxStopRefusals is how many times in a row a layer can send an agent back to work.
+	MaxStopRefusals int `json:"max_stop_refusals"`
+	// Labels count in an organisation's policy alone.
+	Labels map[string]string `json:"labels"`
 	// LogText says that the decision log may hold prompts and arguments.
 	LogText bool `json:"log_text"`
 	// Warnings are about settings that are valid but costly.
@@ -90,6 +94,13 @@ func (p *Policy) Rules() (names []string) {
 		names = append(names, rule.name)
 	}
 	return names
+}
+
+// HasOwn reports whether a rule that is not built in defines an effect.
+func (p *Policy) HasOwn(name string) bool {
+	return slices.ContainsFunc(p.rules, func(r *rule) bool {
+		return !r.builtin && slices.ContainsFunc(r.effects, func(e *effect) bool { return e.name == name })
+	})
 }
 
 // Query evaluates a reference, or a call of one of the policy's functions, without a graph. The input may be nil.

@@ -45,7 +45,7 @@ func (p *Policy) Assuming(names []string, earlier *effects.Verdict) *Policy {
 		Compiler: p.Compiler, Data: p.Data, rules: slices.Clone(p.rules), uninterruptible: p.uninterruptible,
 		documents: p.documents, merge: p.merge, memo: p.memo,
 	}
-	said := slices.Concat(earlier.Items, earlier.Unapplied()).Where(func(item effects.Item) bool { return !item.Row().Bookkeeping })
+	said := slices.Concat(earlier.Items, earlier.Unapplied()).Where(func(item effects.Item) bool { return !item.Row().Bookkeeping && item.Effect != effects.Redact })
 	for i, original := range p.rules {
 		if slices.Contains(names, original.name) {
 			assumed.rules[i] = ruleSaying(original, said.Where(func(item effects.Item) bool { return item.Rule == original.name }))

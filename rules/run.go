@@ -190,7 +190,7 @@ func (r *run) query(ctx context.Context, body ast.Body) (result *ast.Term, err e
 		WithInput(r.input).
 		WithVirtualCache(r.documents).
 		WithNDBuiltinCache(r.nondeterministic).
-		WithTime(r.started).
+		WithTime(clockOf(ctx, r.started)).
 		WithMetrics(metrics.NoOp()).
 		WithCancel(r.cancel).
 		WithQueryTracer(tracerOf(ctx)).

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
@@ -19,6 +20,20 @@ func WithTracer(ctx context.Context, tracer topdown.QueryTracer) context.Context
 func tracerOf(ctx context.Context) topdown.QueryTracer {
 	tracer, _ := ctx.Value(tracerKey{}).(topdown.QueryTracer)
 	return tracer
+}
+
+type clockKey struct{}
+
+// WithClock sets the time that rules read under a context, as for a scenario.
+func WithClock(ctx context.Context, now time.Time) context.Context {
+	return context.WithValue(ctx, clockKey{}, now)
+}
+
+func clockOf(ctx context.Context, actual time.Time) time.Time {
+	if now, isSet := ctx.Value(clockKey{}).(time.Time); isSet {
+		return now
+	}
+	return actual
 }
 
 // TestBed is what OPA's tester needs to test a policy as the engine runs it.

@@ -27,6 +27,7 @@ var collections = map[string]collection{
 	"ancestors":   {build: idsOf((*View).ancestors)},
 	"descendants": {build: idsOf((*View).Descendants)},
 	"counts":      {build: countsDocument},
+	"usage":       {build: usageDocument},
 	"facts": {keyed: true, build: func(scope Scope, v *View, s *Session, key *string) ast.Value {
 		return rowsDocument(scope.Facts, v, s, key, factDocument)
 	}},

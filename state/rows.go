@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/internal/base/edits"
+	"github.com/tmpolicy/tmpolicy/internal/base/redact"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
@@ -21,6 +22,10 @@ var (
 	Calls         = newTable[Call]("call")
 	Queues        = newTable[Queue]("advice")
 	Conversations = newTable[Conversation]("conversation")
+	Usages        = newTable[Usage]("usage")
+	Transcripts   = newTable[Transcript]("transcript")
+	Stops         = newTable[Refusals]("stops")
+	Redactions    = newTable[Redaction]("redaction")
 )
 
 // Fact is something that a rule remembered, under its key.
@@ -34,7 +39,9 @@ type Call struct {
 	Kind string    `json:"kind"`
 	At   time.Time `json:"at"`
 	// Digest of the tool and its arguments: it tells a repeat, and finds the call where hosts give no ids.
-	Digest     string `json:"digest"`
+	Digest string `json:"digest"`
+	// Original is the digest that the call had before it was rewritten, or "".
+	Original   string `json:"original,omitempty"`
 	Background bool   `json:"background,omitzero"`
 	// Target is what the call named, and Child the session that this means, if any.
 	Target string `json:"target,omitempty"`
@@ -43,6 +50,11 @@ type Call struct {
 	Opened bool   `json:"opened,omitzero"`
 	Before Status `json:"before,omitempty"`
 	Provenance
+}
+
+// Is reports whether a digest is that of the call, before or after any rewrite.
+func (c *Call) Is(digest string) bool {
+	return c != nil && (c.Digest == digest || c.Original == digest)
 }
 
 // Queue is a session's advice that has not been handed out, under the empty key. A root has others, for messages to the human.
@@ -75,6 +87,25 @@ type Conversation struct {
 	// Opening is the anchor of the first message, and Compacting that of one that a compaction under way will replace.
 	Opening    string `json:"opening,omitempty"`
 	Compacting string `json:"compacting,omitempty"`
+}
+
+// Refusals counts the stops that were refused since the last prompt, by layer. There is one, under the empty key.
+type Refusals map[string]int
+
+// Redaction holds the patterns under which a conversation's messages were first sent. There is one, under the empty key.
+type Redaction struct {
+	// Opening tells the conversation from others of its session.
+	Opening string `json:"opening"`
+	// Earlier has the patterns that have been replaced, oldest first. Current is for the messages after those.
+	Earlier []Stretch        `json:"earlier,omitempty"`
+	Current []redact.Pattern `json:"current,omitempty"`
+}
+
+// Stretch is the messages before the index End, of which the last has an Anchor.
+type Stretch struct {
+	End      int              `json:"end"`
+	Anchor   string           `json:"anchor"`
+	Patterns []redact.Pattern `json:"patterns,omitempty"`
 }
 
 type row struct {

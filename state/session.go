@@ -268,6 +268,7 @@ func (tx *Tx) Absorb(into, from *Session) error {
 // Delete forgets a session's rows, and leaves a marker in its place. The tree goes once all of it is deleted.
 // A child that the host never spoke of needs no marker.
 func (tx *Tx) Delete(session *Session) {
+	usage, counted := Usages.Get(&tx.View, session, ""), Transcripts.Get(&tx.View, session, "")
 	tx.deleteRows(session)
 	root := tx.Root(session)
 	if session.Unnamed() && session.Started.IsZero() && tx.first(sessionTable, byParent, session.ID) == nil {
@@ -276,6 +277,9 @@ func (tx *Tx) Delete(session *Session) {
 		marker := session.Clone()
 		marker.Status = Deleted
 		tx.Put(marker)
+		// What it used still counts against its tree's budget.
+		Usages.Put(tx, marker, "", usage) // nil stores nothing
+		Transcripts.Put(tx, marker, "", counted)
 	}
 	isKept := func(s *Session) bool { return s.Status != Deleted && s.Official() != nil }
 	if root = tx.Session(root.ID); !isKept(root) && !slices.ContainsFunc(tx.Descendants(root), isKept) {

@@ -10,8 +10,14 @@ import (
 )
 
 var speaks = dialect.Dialect{
-	Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, Layout: claudehooks.Layout,
+	Name: "claude-code", GateHooks: []string{"PreToolUse", "PreSkillShellCommand"}, Layout: layout(),
 	PlainHooks: []string{"PreCompact", "PostCompact"},
+}
+
+func layout() dialect.Layout {
+	own := claudehooks.Layout
+	own.Result = "hookSpecificOutput.updatedToolOutput"
+	return own
 }
 
 // Adapter is Claude Code.
@@ -34,6 +40,12 @@ var Adapter = host.Adapter{
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Hooks,
+		host.Rewrite:           host.Hooks,
+		host.DenyPrompt:        host.Hooks,
+		host.DenyStop:          host.Hooks,
+		host.RedactResults:     host.HooksOrProxy,
+		host.RedactErrors:      host.Proxy,
+		host.Usage:             host.HooksOrProxy,
 		host.Limits:            host.Hooks,
 		host.Advice:            host.Hooks,
 		host.Remove:            host.Proxy,

@@ -8,7 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tmpolicy/tmpolicy/adapters/claudehooks"
+	"github.com/tmpolicy/tmpolicy/adapters/hook"
+	"github.com/tmpolicy/tmpolicy/adapters/wire"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/policies"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -22,14 +26,14 @@ var hooks = func() claudehooks.Hooks {
 	hooks["UserPromptSubmit"] = prompt
 	hooks["PreToolUse"] = rejoining(claudehooks.Traced(origin, gate))
 	hooks["PreSkillShellCommand"] = claudehooks.Traced(origin, claudehooks.GateWithoutAsking)
-	hooks["PostToolUseFailure"] = claudehooks.Result
+	hooks["PostToolUse"], hooks["PostToolUseFailure"] = result, result
 	hooks["PostToolBatch"] = beforeRequest(engine.SessionIdle) // it follows every round of calls, even those that the host refused
 	hooks["SubagentStop"] = claudehooks.Traced(origin, claudehooks.SubagentStop)
 	hooks["StopFailure"] = failure
 	hooks["Interrupt"] = interrupt
 	hooks["PreCompact"] = beforeCompaction
 	hooks["PostCompact"] = afterCompaction
-	return hooks
+	return hooks.Counting(transcriptOf, replyIn)
 }()
 
 func beforeRequest(what engine.Type) claudehooks.Action {
@@ -65,9 +69,44 @@ func prompt(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
 	return claudehooks.Prompt(ctx, t)
 }
 
+// result gives a redacted result the shape that it came in, or the host would ignore it. A failure's cannot be replaced.
+func result(ctx context.Context, t *claudehooks.Turn) ([]byte, error) {
+	reply, err := claudehooks.Result(ctx, t)
+	if reply.Result != "" {
+		switch gjson.GetBytes(t.Call.Payload, "tool_response").Type {
+		case gjson.String:
+			reply.Result = string(gjson.AppendJSONString(nil, reply.Result))
+		case gjson.JSON:
+		default:
+			reply.Result = ""
+		}
+	}
+	return t.Call.Say(reply, err)
+}
+
+// childFile names one of the host's files about a child.
+func childFile(t *claudehooks.Turn, id, extension string) string {
+	return filepath.Join(strings.TrimSuffix(string(t.Transcript), ".jsonl"), "subagents", "agent-"+id+extension)
+}
+
+func transcriptOf(t *claudehooks.Turn) string {
+	if t.AgentID == "" {
+		return string(t.Transcript)
+	}
+	return childFile(t, t.AgentID, ".jsonl")
+}
+
+func replyIn(_ *claudehooks.Turn, row gjson.Result) *hook.Reply {
+	if row.Get("type").Str != "assistant" {
+		return nil
+	}
+	message := row.Get("message")
+	return &hook.Reply{ID: message.Get("id").Str, Model: message.Get("model").Str, Tokens: wire.TokensOf(message.Get("usage"))}
+}
+
 // origin reads a file that the host writes just after SubagentStart.
 func origin(t *claudehooks.Turn, child *engine.Session) claudehooks.Origin {
-	meta := claudehooks.ReadHead(filepath.Join(strings.TrimSuffix(string(t.Transcript), ".jsonl"), "subagents", "agent-"+child.ID+".meta.json"))
+	meta := claudehooks.ReadHead(childFile(t, child.ID, ".meta.json"))
 	found := claudehooks.Origin{Parent: meta.Get("parentAgentId").Str, Call: meta.Get("toolUseId").Str}
 	if found.Parent == "" && found.Call != "" {
 		found.Parent = t.SessionID

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
@@ -19,6 +20,7 @@ var Layout = dialect.Layout{
 	Hook: "hookSpecificOutput.hookEventName", Effect: "hookSpecificOutput.permissionDecision", Text: "hookSpecificOutput.additionalContext",
 	DenyReason: "hookSpecificOutput.permissionDecisionReason", AskReason: "hookSpecificOutput.permissionDecisionReason",
 	Block: "decision", BlockReason: "reason", Tell: "systemMessage",
+	Args: "hookSpecificOutput.updatedInput",
 }
 
 // watchedHooks are those whose message the hosts show.
@@ -32,18 +34,19 @@ type Payload struct {
 	AgentType string `json:"agent_type"`
 	Cwd       string `json:"cwd"`
 
-	Transcript   hook.Text      `json:"transcript_path"`
-	Source       hook.Text      `json:"source"`
-	Reason       hook.Text      `json:"reason"`
-	Prompt       hook.Text      `json:"prompt"`
-	ToolName     string         `json:"tool_name"`
-	ToolInput    jsontext.Value `json:"tool_input"`
-	ToolUseID    string         `json:"tool_use_id"`
-	ToolResponse hook.Text      `json:"tool_response"`
-	Error        hook.Text      `json:"error"`
-	Trigger      hook.Text      `json:"trigger"`
-	LastMessage  hook.Text      `json:"last_assistant_message"`
-	Summary      hook.Text      `json:"compact_summary"`
+	Transcript      hook.Text      `json:"transcript_path"`
+	ChildTranscript hook.Text      `json:"agent_transcript_path"`
+	Source          hook.Text      `json:"source"`
+	Reason          hook.Text      `json:"reason"`
+	Prompt          hook.Text      `json:"prompt"`
+	ToolName        string         `json:"tool_name"`
+	ToolInput       jsontext.Value `json:"tool_input"`
+	ToolUseID       string         `json:"tool_use_id"`
+	ToolResponse    hook.Text      `json:"tool_response"`
+	Error           hook.Text      `json:"error"`
+	Trigger         hook.Text      `json:"trigger"`
+	LastMessage     hook.Text      `json:"last_assistant_message"`
+	Summary         hook.Text      `json:"compact_summary"`
 }
 
 // Turn is one hook, decoded.
@@ -66,13 +69,25 @@ func Shared() Hooks {
 		"SubagentStart":    start,
 		"UserPromptSubmit": Prompt,
 		"PreToolUse":       func(ctx context.Context, t *Turn) ([]byte, error) { return t.Session.Gate(ctx, t.toolEvent()) },
-		"PostToolUse":      Result,
 		"Stop": func(ctx context.Context, t *Turn) ([]byte, error) {
-			return nil, t.Session.Stop(ctx, string(t.LastMessage), engine.SessionIdle)
+			return t.Call.Say(t.Session.Stop(ctx, string(t.LastMessage), engine.SessionIdle))
 		},
 		"SubagentStop": SubagentStop,
 		"SessionEnd":   Report(engine.SessionEnded),
 	}
+}
+
+// Counting has each hook first report the replies that the host has added to its record of the session.
+func (h Hooks) Counting(record func(*Turn) string, read func(*Turn, gjson.Result) *hook.Reply) Hooks {
+	for name, handle := range h {
+		h[name] = func(ctx context.Context, t *Turn) ([]byte, error) {
+			if err := t.Session.CountReplies(ctx, record(t), func(row gjson.Result) *hook.Reply { return read(t, row) }); err != nil {
+				return nil, err
+			}
+			return handle(ctx, t)
+		}
+	}
+	return h
 }
 
 // Names lists the hooks to install.
@@ -132,11 +147,11 @@ func Report(what engine.Type) Action {
 }
 
 // Result reports the end of a call, whether it worked or failed.
-func Result(ctx context.Context, t *Turn) ([]byte, error) {
+func Result(ctx context.Context, t *Turn) (dialect.Reply, error) {
 	event := t.toolEvent()
 	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResponse, t.Error))
 	event.Error = t.Call.Name == "PostToolUseFailure"
-	return t.Call.Say(t.Session.Exchange(ctx, event))
+	return t.Session.Exchange(ctx, event)
 }
 
 func start(ctx context.Context, t *Turn) ([]byte, error) {
@@ -166,5 +181,5 @@ func SubagentStop(ctx context.Context, t *Turn) ([]byte, error) {
 	if t.AgentID == "" {
 		return nil, nil
 	}
-	return nil, t.Session.Stop(ctx, string(t.LastMessage), engine.SessionEnded)
+	return t.Call.Say(t.Session.Stop(ctx, string(t.LastMessage), engine.SessionEnded))
 }

@@ -14,7 +14,14 @@ import (
 
 const trust = "Codex skips hooks until you trust them: start it, and approve them under /hooks"
 
-var speaks = dialect.Dialect{Name: "codex", GateHooks: []string{"PreToolUse"}, Layout: claudehooks.Layout}
+var speaks = dialect.Dialect{Name: "codex", GateHooks: []string{"PreToolUse"}, Layout: layout()}
+
+// Codex drops new arguments unless the reply says "allow". That word lifts none of its own checks, as a test on the host shows.
+func layout() dialect.Layout {
+	own := claudehooks.Layout
+	own.ArgsEffect = "allow"
+	return own
+}
 
 // Adapter is Codex.
 var Adapter = host.Adapter{
@@ -40,6 +47,12 @@ var Adapter = host.Adapter{
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Denied,
+		host.Rewrite:           host.Hooks,
+		host.DenyPrompt:        host.Hooks,
+		host.DenyStop:          host.Hooks,
+		host.RedactResults:     host.HooksOrProxy,
+		host.RedactErrors:      host.Proxy,
+		host.Usage:             host.HooksOrProxy,
 		host.Limits:            host.Hooks,
 		host.Advice:            host.Hooks,
 		host.Remove:            host.Proxy,

@@ -22,6 +22,7 @@ const (
 var Adapter = host.Adapter{
 	Dialect: dialect.Dialect{Name: name, GateHooks: []string{gateHook}, Layout: dialect.Layout{
 		Effect: "permissionDecision", DenyReason: "permissionDecisionReason", AskReason: "permissionDecisionReason", Text: "additionalContext",
+		Args: "modifiedArgs", Result: "modifiedResult",
 		Block: "decision", BlockReason: "reason", Tell: "message", TellLine: `{"type":"progress"}`,
 	}},
 	Handle: handle,
@@ -42,6 +43,12 @@ var Adapter = host.Adapter{
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Hooks,
 		host.Ask:               host.Hooks,
+		host.Rewrite:           host.Hooks,
+		host.DenyPrompt:        host.Hooks,
+		host.DenyStop:          host.Hooks,
+		host.RedactResults:     host.HooksOrProxy,
+		host.RedactErrors:      host.Proxy,
+		host.Usage:             host.HooksOrProxy,
 		host.Limits:            host.Hooks,
 		host.Advice:            host.Hooks,
 		host.Remove:            host.Proxy,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
@@ -25,6 +26,9 @@ type payload struct {
 	AgentType     string `json:"agentType"`
 	ParentAgentID string `json:"parentAgentId"`
 	Cwd           string `json:"cwd"`
+
+	// StateDir holds a folder for each lead. The hook client adds it.
+	StateDir string `json:"stateDir"`
 
 	Source     hook.Text `json:"source"`
 	Prompt     hook.Text `json:"prompt"`
@@ -59,7 +63,7 @@ var hooks = map[string]func(context.Context, *turn) ([]byte, error){
 	"preCompact":          compact,
 	"agentStop":           agentStop,
 	"subagentStop":        stop,
-	"sessionEnd":          report(engine.SessionEnded),
+	"sessionEnd":          end,
 }
 
 func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
@@ -81,6 +85,9 @@ func handle(ctx context.Context, call *hook.Call) ([]byte, error) {
 	}
 	if slices.Contains([]string{"sessionStart", "userPromptSubmitted", "preToolUse"}, call.Name) {
 		t.session.Watched()
+	}
+	if err := countReplies(ctx, t); err != nil {
+		return nil, err
 	}
 	return action(ctx, t)
 }
@@ -138,7 +145,14 @@ func result(ctx context.Context, t *turn) ([]byte, error) {
 	event := t.toolEvent()
 	event.Type, event.Text = engine.ToolResult, string(cmp.Or(t.ToolResult.Text, t.Error))
 	event.Error = t.call.Name == "postToolUseFailure" || cmp.Or(t.ToolResult.Type, "success") != "success"
-	return t.call.Say(t.session.Exchange(ctx, event))
+	reply, err := t.session.Exchange(ctx, event)
+	if reply.Result != "" {
+		replacement := t.ToolResult
+		replacement.Type, replacement.Text = cmp.Or(replacement.Type, "success"), hook.Text(reply.Result)
+		text, _ := json.Marshal(replacement, jsontext.AllowInvalidUTF8(true)) // strings always marshal
+		reply.Result = string(text)
+	}
+	return t.call.Say(reply, err)
 }
 
 // agentStop fires in a child too, whose stop is then the one of subagentStop.
@@ -147,7 +161,7 @@ func agentStop(ctx context.Context, t *turn) ([]byte, error) {
 	if known == nil || known.Parent != "" {
 		return nil, cmp.Or(err, t.session.Send(ctx, engine.Event{Type: engine.SessionIdle}))
 	}
-	return nil, t.session.Stop(ctx, "", engine.SessionIdle)
+	return t.call.Say(t.session.Stop(ctx, "", engine.SessionIdle))
 }
 
 // stop must not end the lead, whose id is all that a malformed stop carries.
@@ -155,7 +169,7 @@ func stop(ctx context.Context, t *turn) ([]byte, error) {
 	if t.AgentID == "" {
 		return nil, nil
 	}
-	return nil, t.session.Stop(ctx, string(t.Response), engine.SessionEnded)
+	return t.call.Say(t.session.Stop(ctx, string(t.Response), engine.SessionEnded))
 }
 
 // compact restates the lines: the host ignores this hook's output, and fires none afterwards.

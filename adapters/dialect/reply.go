@@ -10,8 +10,10 @@ import (
 type Reply struct {
 	// Effect is "deny" or "ask" for a call that is gated, with its Reason.
 	Effect, Reason string
-	// Block is why a prompt is not to be sent.
+	// Block is why a prompt is not to be sent, or an agent not to stop.
 	Block string
+	// Args replaces a call's arguments, and Result its result. Both are JSON, in the host's own shape.
+	Args, Result string
 	// Text is for the model.
 	Text string
 	// Failure tells a plugin why it gets no answer.
@@ -26,7 +28,10 @@ type Layout struct {
 	Effect, DenyReason, AskReason string
 	// Block is where the word "block" goes, beside the BlockReason.
 	Block, BlockReason string
-	Text, Failure      string
+	Args, Result       string
+	// ArgsEffect is the effect without which the host would drop Args.
+	ArgsEffect    string
+	Text, Failure string
 	// Tell is where a message for the human goes: in the reply, or else in the object TellLine, on a line before the reply.
 	Tell, TellLine string
 }
@@ -42,7 +47,15 @@ func (d Dialect) Encode(hook string, reply Reply) []byte {
 			out, _ = sjson.SetBytes(out, path, value) // the paths are the hosts' plain field names
 		}
 	}
-	if reply.Effect != "" || reply.Text != "" {
+	for _, raw := range [][2]string{{d.Layout.Args, reply.Args}, {d.Layout.Result, reply.Result}} {
+		if raw[0] != "" && raw[1] != "" {
+			out, _ = sjson.SetRawBytes(out, raw[0], []byte(raw[1]))
+		}
+	}
+	if reply.Effect == "" && reply.Args != "" {
+		reply.Effect = d.Layout.ArgsEffect
+	}
+	if reply.Effect != "" || reply.Text != "" || reply.Args != "" || reply.Result != "" {
 		set(d.Layout.Hook, hook)
 	}
 	set(d.Layout.Effect, reply.Effect)

@@ -85,14 +85,6 @@ func (s *Session) Send(ctx context.Context, event engine.Event) error {
 	return err
 }
 
-// Stop reports that the agent is about to end its turn, and then what follows: it is idle, or it has ended.
-func (s *Session) Stop(ctx context.Context, answer string, next engine.Type) error {
-	if err := s.Send(ctx, engine.Event{Type: engine.Stop, Text: answer}); err != nil {
-		return err
-	}
-	return s.Send(ctx, engine.Event{Type: next})
-}
-
 // AnnounceLead introduces a session that has no parent, unless the graph has its name already.
 func (s *Session) AnnounceLead(ctx context.Context) error {
 	known, err := s.call.Engine.Session(ctx, s.Identity.Session)
@@ -119,7 +111,8 @@ func (s *Session) Resume(ctx context.Context) error {
 // as an event for each. The strictest answer counts, and those after a denial are not sent.
 func (s *Session) Gate(ctx context.Context, calls ...engine.Event) ([]byte, error) {
 	var gate *engine.Gate
-	for _, call := range calls {
+	var reply dialect.Reply
+	for i, call := range calls {
 		if call.Type = engine.ToolCall; call.Tool == "" {
 			return nil, fmt.Errorf("%w: the payload of %s names no tool", engine.ErrBadEvent, s.call.Name)
 		}
@@ -127,14 +120,17 @@ func (s *Session) Gate(ctx context.Context, calls ...engine.Event) ([]byte, erro
 		if err != nil {
 			return nil, err
 		}
+		if i == 0 { // the adapter has made any others up
+			reply.Args = string(decision.Args)
+		}
 		if gate = cmp.Or(decision.Gate, gate); gate != nil && gate.Effect == engine.Deny {
 			break
 		}
 	}
-	if gate == nil {
-		return nil, nil
+	if gate != nil {
+		reply.Effect, reply.Reason = gate.Effect, credited(gate.Reason, gate.Rule, gate.Layer)
 	}
-	return s.call.Encode(dialect.Reply{Effect: gate.Effect, Reason: credited(gate.Reason, gate.Rule, gate.Layer)}), nil
+	return s.call.Say(reply, nil)
 }
 
 // Text is a JSON value read as text: a string's content, or the JSON of anything else.

@@ -13,6 +13,7 @@ import (
 const room = 9500
 
 // Exchange sends an event, and returns a reply with the notes and advice that are then due.
+// For a result that holds a secret, its Result is the event's text without that, which the caller must put in the host's shape.
 func (s *Session) Exchange(ctx context.Context, event engine.Event) (dialect.Reply, error) {
 	return s.exchange(ctx, event, engine.RequestInfo{})
 }
@@ -47,7 +48,7 @@ func (s *Session) exchange(ctx context.Context, event engine.Event, info engine.
 	for _, advice := range plan.Advice {
 		texts = append(texts, advice.Text)
 	}
-	return dialect.Reply{Text: strings.Join(texts, "\n\n"), Block: blockOf(plan.Decision)}, err
+	return dialect.Reply{Text: strings.Join(texts, "\n\n"), Block: blockOf(plan.Decision), Result: plan.Decision.Text}, err
 }
 
 // HandlesCompaction reports whether hooks are to see to compaction. Where requests are edited,

@@ -35,10 +35,18 @@ const (
 	ConversationNotes Decision = "notes in the conversation"
 	Keep              Decision = "lines for the summarizer"
 	Restore           Decision = "lines restored after a summary"
+	DenyPrompt        Decision = "refuse a prompt"
+	DenyStop          Decision = "refuse a stop"
+	Rewrite           Decision = "rewrite a call"
+	RedactResults     Decision = "redact a result"
+	RedactErrors      Decision = "redact errors and attachments"
+	Usage             Decision = "count tokens"
 )
 
 // Decisions lists them all.
-var Decisions = []Decision{Deny, Ask, Limits, Advice, Remove, SystemNotes, ConversationNotes, Keep, Restore}
+var Decisions = []Decision{
+	Deny, Ask, Rewrite, DenyPrompt, DenyStop, RedactResults, RedactErrors, Usage, Limits, Advice, Remove, SystemNotes, ConversationNotes, Keep, Restore,
+}
 
 // Route is the way by which a decision takes effect on a host.
 type Route string

@@ -2,8 +2,9 @@ package opencode
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"regexp"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,7 +19,7 @@ const name = "opencode"
 var Adapter = host.Adapter{
 	Dialect: dialect.Dialect{
 		Name: name, GateHooks: []string{"tool.execute.before"},
-		Layout: dialect.Layout{DenyReason: "deny", AskReason: "ask", BlockReason: "deny", Failure: "error", Tell: "tell"},
+		Layout: dialect.Layout{DenyReason: "deny", AskReason: "ask", BlockReason: "deny", Args: "args", Failure: "error", Tell: "tell"},
 	},
 	Handle: handle,
 	Install: install.Host{
@@ -32,6 +33,12 @@ var Adapter = host.Adapter{
 	Routes: map[host.Decision]host.Route{
 		host.Deny:              host.Plugin,
 		host.Ask:               "plugin; v1 denies",
+		host.Rewrite:           host.Plugin,
+		host.DenyPrompt:        host.Plugin,
+		host.DenyStop:          "plugin; v1 cannot",
+		host.RedactResults:     host.Plugin,
+		host.RedactErrors:      host.Plugin,
+		host.Usage:             host.Plugin,
 		host.Limits:            host.Plugin,
 		host.Advice:            host.Plugin,
 		host.Remove:            host.Plugin,
@@ -42,13 +49,23 @@ var Adapter = host.Adapter{
 	},
 }
 
-//go:embed plugin.js
-var plugin []byte
+//go:embed plugin/*.js
+var sources embed.FS
+
+// plugin joins the sources, since the host loads each file in its folder as a plugin of its own.
+var plugin = sync.OnceValue(func() []byte {
+	var parts [][]byte
+	for _, name := range []string{"daemon", "shared", "v2", "v1", "export"} {
+		text, _ := sources.ReadFile("plugin/" + name + ".js") // they are embedded
+		parts = append(parts, text)
+	}
+	return bytes.Join(parts, []byte("\n"))
+})
 
 // writePlugin returns the plugin's text, set to run a hook client.
 func writePlugin(client install.Client) ([]byte, error) {
 	command, err := json.Marshal(client)
-	return bytes.Replace(plugin, []byte(`= ["tmpolicy", "hook"]`), append([]byte("= "), command...), 1), err
+	return bytes.Replace(plugin(), []byte(`= ["tmpolicy", "hook"]`), append([]byte("= "), command...), 1), err
 }
 
 var pluginClient = regexp.MustCompile(`(?m)^const CLIENT = (\[.+\])`)

@@ -21,15 +21,44 @@ type busEvent struct {
 		Metadata  struct {
 			SessionID string `json:"sessionID"`
 		} `json:"metadata"`
+		// The plugin adds the model to a step's end, from its start.
+		Reply string `json:"assistantMessageID"`
+		Model struct {
+			ID string `json:"id"`
+		} `json:"model"`
+		Tokens tokens `json:"tokens"`
 	} `json:"data"`
 	Properties struct {
 		SessionID string `json:"sessionID"`
-		Info      record `json:"info"`
-		Error     struct {
+		Info      struct {
+			record
+			Model  string `json:"modelID"`
+			Tokens tokens `json:"tokens"`
+		} `json:"info"`
+		Error struct {
 			Name string `json:"name"`
 		} `json:"error"`
 		Part toolPart `json:"part"`
 	} `json:"properties"`
+}
+
+// tokens counts reasoning apart from the output, and the cache apart from the input.
+type tokens struct {
+	Input     float64 `json:"input"`
+	Output    float64 `json:"output"`
+	Reasoning float64 `json:"reasoning"`
+	Cache     struct {
+		Read  float64 `json:"read"`
+		Write float64 `json:"write"`
+	} `json:"cache"`
+}
+
+func (t tokens) count(ctx context.Context, session *hook.Session, id, model string) error {
+	used := engine.Tokens{Input: int64(t.Input), Output: int64(t.Output + t.Reasoning), CacheRead: int64(t.Cache.Read), CacheWrite: int64(t.Cache.Write)}
+	if used.Total() == 0 {
+		return nil
+	}
+	return session.Count(ctx, hook.Reply{ID: id, Model: model, Tokens: used})
 }
 
 type toolPart struct {
@@ -61,6 +90,9 @@ var listeners = map[string]listener{
 	"session.execution.succeeded":   stopped(state.Completed),
 	"session.execution.failed":      stopped(state.Failed),
 	"session.execution.interrupted": stopped(state.Cancelled),
+	"session.step.ended": func(ctx context.Context, call *hook.Call, e *busEvent) error {
+		return e.Data.Tokens.count(ctx, call.Session(e.session()), e.Data.Reply, e.Data.Model.ID)
+	},
 	"session.tool.progress": func(ctx context.Context, call *hook.Call, e *busEvent) error {
 		return linked(ctx, call, e.session(), e.Data.ID, e.Data.Metadata.SessionID)
 	},
@@ -69,7 +101,11 @@ var listeners = map[string]listener{
 	},
 
 	// v1
-	"session.idle":         stopped(state.Completed),
+	"session.idle": idleV1,
+	"message.updated": func(ctx context.Context, call *hook.Call, e *busEvent) error {
+		message := e.Properties.Info
+		return message.Tokens.count(ctx, call.Session(e.session()), message.ID, message.Model)
+	},
 	"session.error":        erred,
 	"message.part.updated": partUpdated,
 }
@@ -88,7 +124,7 @@ func event(ctx context.Context, call *hook.Call) ([]byte, error) {
 }
 
 func created(ctx context.Context, call *hook.Call, e *busEvent) error {
-	made := cmp.Or(e.Properties.Info, e.Data.record)
+	made := cmp.Or(e.Properties.Info.record, e.Data.record)
 	made.ID = e.session()
 	// Events trail hooks, so the agent may have changed since.
 	if known, err := call.Engine.Session(ctx, made.ID); err != nil {
@@ -110,12 +146,17 @@ func stopped(status state.Status) listener {
 		if known.Parent == "" {
 			next = engine.Event{Type: engine.SessionIdle}
 		}
-		// v1 also goes idle after an error, which has ended the session already.
-		if status == state.Completed && known.Status == state.Running {
-			return call.Session(known.ID).Stop(ctx, "", next.Type)
-		}
 		return call.Session(known.ID).Send(ctx, next)
 	}
+}
+
+// idleV1 is all that tells of a stop, and it comes too late for a refusal. It also follows an error, which has ended the session.
+func idleV1(ctx context.Context, call *hook.Call, e *busEvent) error {
+	known, err := call.Engine.Session(ctx, e.session())
+	if known != nil && known.Status == state.Running {
+		err = call.Session(known.ID).Send(ctx, engine.Event{Type: engine.Stop, Synthetic: true})
+	}
+	return cmp.Or(err, stopped(state.Completed)(ctx, call, e))
 }
 
 func erred(ctx context.Context, call *hook.Call, e *busEvent) error {

@@ -22,6 +22,7 @@ var hooks = map[string]hook.Handler{
 	"session.context":    requestV2,
 	"session.compaction": requestV2,
 	"session.generate":   requestV2,
+	"session.idle":       stopV2,
 	"tool.list":          codeMode,
 
 	// v1

@@ -2,15 +2,19 @@ package opencode
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
+	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/base/edits"
+	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 )
 
 // editsReply is engine.Edits in the form that the plugin applies.
@@ -21,8 +25,9 @@ type editsReply struct {
 	Keep   string            `json:"keep,omitempty"`
 	// Insert runs from the end backwards, so that each index holds. The indexes are good for
 	// as long as the history starts with the message Opening.
-	Insert  []insertion `json:"insert"`
-	Opening string      `json:"opening"`
+	Insert   []insertion `json:"insert"`
+	Opening  string      `json:"opening"`
+	Redacted redacted    `json:"redacted"`
 	// Receipt comes back in `applied`, once the edits are made.
 	Receipt receipt `json:"receipt"`
 }
@@ -49,7 +54,20 @@ func plan(ctx context.Context, call *hook.Call, event engine.Event, info engine.
 	if err != nil {
 		return nil, err
 	}
-	reply.Remove = map[string]string{}
+	if failure := planned.Unchecked(); failure != nil {
+		return call.Say(dialect.Reply{Block: fmt.Sprintf("this request could not be checked: %s (%s)", failure.Message, effects.RuleName(failure.Rule, failure.Layer))}, nil)
+	}
+	reply.Remove, reply.Redacted = map[string]string{}, redacted{}
+	// The plugin lists, for each message, the texts that no hook on a result has seen: attachments and errors.
+	for i, texts := range gjson.GetBytes(call.Payload, "texts").Array() {
+		for _, redaction := range planned.Redact {
+			if redaction.Start <= i && i < redaction.End {
+				for _, text := range texts.Array() {
+					reply.Redacted.add(redaction.Redactor, text.Str)
+				}
+			}
+		}
+	}
 	for _, removal := range planned.Decision.Remove {
 		reply.Remove[removal.Tool] = removal.Rule
 	}
@@ -110,6 +128,7 @@ func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 		Tools     map[string]struct{} `json:"tools"`
 		Messages  []struct {
 			ID      string  `json:"id"`
+			Role    string  `json:"role"`
 			Content content `json:"content"`
 		} `json:"messages"`
 	}
@@ -123,7 +142,9 @@ func requestV2(ctx context.Context, call *hook.Call) ([]byte, error) {
 		if anchor += "+"; message.ID != "" { // tool results have no id
 			anchor = message.ID
 		}
-		info.Anchors = append(info.Anchors, anchor)
+		if info.Anchors = append(info.Anchors, anchor); message.Role == "assistant" {
+			info.Answered = len(info.Anchors)
+		}
 	}
 	session := call.Session(payload.SessionID)
 	session.Identity.Agent = payload.Agent
@@ -161,6 +182,9 @@ func requestV1(ctx context.Context, call *hook.Call) ([]byte, error) {
 	var info engine.RequestInfo
 	newest := ""
 	for _, message := range payload.Output.Messages {
+		if message.Info.Role == "assistant" {
+			info.Answered = len(info.Anchors) // the message itself holds the results of its calls
+		}
 		info.Anchors = append(info.Anchors, message.Info.ID)
 		// Ids ascend with time, while messages kept through a compaction come after its summary.
 		if message.Info.Role == "user" && message.Info.ID > newest {

@@ -3,12 +3,9 @@ package opencode
 import (
 	"cmp"
 	"context"
-	"regexp"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/tmpolicy/tmpolicy/adapters/dialect"
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -63,61 +60,4 @@ func hydrate(ctx context.Context, call *hook.Call) ([]byte, error) {
 		}
 	}
 	return nil, nil
-}
-
-// `opencode run --file` puts a text file into the prompt itself.
-var inlinedFile = regexp.MustCompile(`(?m)^<file name="([^"\n]+)">$`)
-
-func promptV2(ctx context.Context, call *hook.Call) ([]byte, error) {
-	var payload struct {
-		SessionID string `json:"sessionID"`
-		Prompt    struct {
-			Text string `json:"text"`
-		} `json:"prompt"`
-		Files []string `json:"files"`
-		First bool     `json:"first"`
-	}
-	if err := call.Decode(&payload); err != nil {
-		return nil, err
-	}
-	for _, match := range inlinedFile.FindAllStringSubmatch(payload.Prompt.Text, -1) {
-		payload.Files = append(payload.Files, match[1])
-	}
-	return call.Say(prompted(ctx, call.Session(payload.SessionID), payload.Prompt.Text, payload.Files, payload.First))
-}
-
-func promptV1(ctx context.Context, call *hook.Call) ([]byte, error) {
-	var payload struct {
-		Output struct {
-			Message messageInfo `json:"message"`
-			Parts   []part      `json:"parts"`
-		} `json:"output"`
-		Files []string `json:"files"`
-		First bool     `json:"first"`
-	}
-	if err := call.Decode(&payload); err != nil {
-		return nil, err
-	}
-	session := call.Session(payload.Output.Message.SessionID)
-	session.Identity.Agent = payload.Output.Message.Agent
-	return call.Say(prompted(ctx, session, textOf(payload.Output.Parts), payload.Files, payload.First))
-}
-
-// prompted takes a session's first prompt since the plugin loaded for a resume, of which no event tells.
-func prompted(ctx context.Context, session *hook.Session, text string, files []string, first bool) (dialect.Reply, error) {
-	session.Watched()
-	if first {
-		if err := session.Resume(ctx); err != nil {
-			return dialect.Reply{}, err
-		}
-	}
-	var attached jsontext.Value
-	if len(files) > 0 {
-		attached, _ = json.Marshal(map[string][]string{"paths": files}, jsontext.AllowInvalidUTF8(true)) // strings always marshal
-	}
-	event, err := session.PromptEvent(ctx, text, attached)
-	if err != nil {
-		return dialect.Reply{}, err
-	}
-	return session.Submit(ctx, event)
 }

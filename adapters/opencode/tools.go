@@ -6,9 +6,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/adapters/hook"
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/redact"
 )
 
 type toolHookV2 struct {
@@ -90,5 +92,26 @@ func afterTool(ctx context.Context, call *hook.Call) ([]byte, error) {
 	}
 	event.Type = engine.ToolResult
 	session.Watched()
-	return nil, session.Send(ctx, event)
+	decision, err := call.Engine.Decide(ctx, session.Event(event))
+	if err != nil || decision.Redactor == nil {
+		return nil, err
+	}
+	// A script reads another part of the result than the model does, so every string of it is redacted.
+	clean := redacted{}
+	for _, part := range gjson.GetManyBytes(call.Payload, "result", "error", "output") {
+		redact.EachString(part.Raw, func(text string, _, _ int) { clean.add(decision.Redactor, text) })
+	}
+	if len(clean) == 0 {
+		return nil, nil
+	}
+	return json.Marshal(map[string]redacted{"redacted": clean}, jsontext.AllowInvalidUTF8(true))
+}
+
+// redacted has what the plugin is to put in place of each text that holds a secret.
+type redacted map[string]string
+
+func (r redacted) add(redactor *redact.Redactor, text string) {
+	if clean := redactor.Quoted(gjson.AppendJSONString(nil, text)); clean != nil {
+		r[text] = gjson.ParseBytes(clean).Str
+	}
 }

@@ -14,14 +14,15 @@ import (
 )
 
 // edit makes the engine's edits to a body, or returns why it must not be sent.
-func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) error {
+// It returns the session that the reply's usage counts for, if any.
+func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) (payer *engine.Event, _ error) {
 	request, err := wire.Parse(format, sent.text)
 	if err != nil {
-		return unreadable(err)
+		return nil, unreadable(err)
 	}
 	who, err := p.identify(r, request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	tools, info := request.Tools(), infoOf(request, who)
 	var plan engine.Plan
@@ -29,7 +30,7 @@ func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) error {
 		event.Tools = tools
 		planned, err := p.plan(r.Context(), event, info, who.purpose, request.HasCompactionPrompt())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if i == 0 {
 			plan = planned
@@ -40,18 +41,20 @@ func (p *Proxy) edit(r *http.Request, format wire.Format, sent *body) error {
 	plan.Instructed = who.purpose == host.Summary
 	pieces, applied, err := request.Apply(plan.Edits)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	sent.replace(pieces)
-	if who.purpose != host.Count {
-		p.account(who.candidates[0], tools, plan, applied)
+	if sent.replace(pieces); who.purpose == host.Count {
+		return nil, nil
 	}
-	return nil
+	if p.account(who.candidates[0], tools, plan, applied); plan.Edited {
+		return nil, nil
+	}
+	return &who.candidates[0], nil
 }
 
 func infoOf(request *wire.Request, who identity) engine.RequestInfo {
 	info := engine.RequestInfo{
-		Anchors: request.Anchors(), Opening: request.Opening(), Mark: request.LastReply(),
+		Anchors: request.Anchors(), Opening: request.Opening(), Mark: request.LastReply(), Answered: request.Answered(),
 		FirstText: func() string { return openingText(request) },
 		Remote:    request.Chained(), Proxied: true,
 		Preview: who.shared || who.purpose == host.Side || who.purpose == host.Count,
@@ -90,10 +93,11 @@ func (p *Proxy) plan(ctx context.Context, event engine.Event, info engine.Reques
 	return plan, nil
 }
 
-// common returns the edits that hold whichever of two sessions sent the request.
+// common returns the edits that hold whichever of two sessions sent the request, and the redactions of both.
 func common(a, b engine.Plan) engine.Plan {
 	a.Remove, a.Notes, a.Keep = inBoth(a.Remove, b.Remove), inBoth(a.Notes, b.Notes), inBoth(a.Keep, b.Keep)
 	a.Decision.Notes, a.Decision.Keep = inBoth(a.Decision.Notes, b.Decision.Notes), inBoth(a.Decision.Keep, b.Decision.Keep)
+	a.Redact = append(a.Redact, b.Redact...)
 	return a
 }
 

@@ -1,8 +1,8 @@
 // Package proxy is a reverse proxy to a model provider that applies the engine's edits to each
-// request: it takes tools out, and puts notes, advice and compaction lines in.
+// request: it takes tools and secrets out, and puts notes, advice and compaction lines in.
 //
 // It forwards to one upstream, and only what it has checked or knows to be harmless. Replies
-// pass through untouched. It neither stores nor logs credentials or bodies.
+// pass through untouched, and their usage is counted. It neither stores nor logs credentials or bodies.
 package proxy
 
 import (
@@ -99,11 +99,12 @@ func (p *Proxy) Close() {
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format, err := route(r)
+	var payer *engine.Event
 	if err == nil && format != 0 {
 		var sent *body
 		if sent, err = readBody(r); err == nil {
 			defer sent.release()
-			err = p.edit(r, format, sent)
+			payer, err = p.edit(r, format, sent)
 		}
 		if err == nil {
 			r = sent.attachTo(r)
@@ -117,6 +118,13 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header()["Content-Type"] = nil // or the server would guess one that the upstream left out
+	if payer != nil {
+		metered := &meteredWriter{ResponseWriter: w}
+		defer p.count(r.Context(), *payer, &metered.meter) // a reply that breaks off panics, and has been paid for
+		w = metered
+		r.Header = r.Header.Clone()
+		r.Header.Set("Accept-Encoding", "identity")
+	}
 	p.forward.ServeHTTP(w, r)
 }
 

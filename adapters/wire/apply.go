@@ -15,6 +15,8 @@ type (
 	Advice = edits.Advice
 	// Applied is what [Request.Apply] really did.
 	Applied = edits.Applied
+	// Redaction is for a stretch of the messages.
+	Redaction = edits.Redaction
 	// Removed is a tool that it took out.
 	Removed = edits.Removed
 )
@@ -28,6 +30,7 @@ func (r *Request) Apply(e Edits) (net.Buffers, Applied, error) {
 	var applied Applied
 	ed := editor{}
 	r.removeTools(ed, e.Remove, &applied)
+	r.redact(ed, e.Redact, &applied)
 
 	if notes := withoutBlanks(e.Notes); len(notes) > 0 {
 		r.addSystemText(ed, strings.Join(notes, "\n\n"))

@@ -8,7 +8,9 @@
 // [Request.Apply] returns slices of that body with the new text between them,
 // so bytes that are not edited go upstream exactly as they came.
 //
-// Edits only append. When a request extends an earlier one, the same edits give
+// [Meter] reads the usage of a reply.
+//
+// Edits only append, or redact a message the same way each time. When a request extends an earlier one, the same edits give
 // a body that extends the earlier result, which keeps prompt caches and signed
 // thinking valid. The exception is a change in [Applied.Retained]: a server
 // would reject the request without those definitions.

@@ -8,6 +8,7 @@ type editor map[value]*change
 type change struct {
 	dropped     bool
 	replacement string   // stands for the value
+	text        []byte   // stands for a string, before any suffix or wrapper
 	suffix      string   // goes before a string's closing quote
 	wrapper     envelope // makes a string the first element of a new list
 	first, last []string // new children

@@ -17,6 +17,7 @@ const (
 	keyContextManagement
 	keyConversation
 	keyCustom
+	keyData
 	keyDeferLoading
 	keyDefinition
 	keyEdits
@@ -35,6 +36,7 @@ const (
 	keyMultiAgent
 	keyName
 	keyNamespace
+	keyOutput
 	keyOutputConfig
 	keyParallelToolCalls
 	keyPreviousResponseID
@@ -42,6 +44,9 @@ const (
 	keyServerLabel
 	keyServerName
 	keyServerToolResults
+	keySource
+	keyStderr
+	keyStdout
 	keySystem
 	keyText
 	keyThread
@@ -71,6 +76,7 @@ var keyNames = [...]string{
 	keyContextManagement:  "context_management",
 	keyConversation:       "conversation",
 	keyCustom:             "custom",
+	keyData:               "data",
 	keyDeferLoading:       "defer_loading",
 	keyDefinition:         "definition",
 	keyEdits:              "edits",
@@ -89,6 +95,7 @@ var keyNames = [...]string{
 	keyMultiAgent:         "multi_agent",
 	keyName:               "name",
 	keyNamespace:          "namespace",
+	keyOutput:             "output",
 	keyOutputConfig:       "output_config",
 	keyParallelToolCalls:  "parallel_tool_calls",
 	keyPreviousResponseID: "previous_response_id",
@@ -96,6 +103,9 @@ var keyNames = [...]string{
 	keyServerLabel:        "server_label",
 	keyServerName:         "server_name",
 	keyServerToolResults:  "server_tool_results",
+	keySource:             "source",
+	keyStderr:             "stderr",
+	keyStdout:             "stdout",
 	keySystem:             "system",
 	keyText:               "text",
 	keyThread:             "thread",

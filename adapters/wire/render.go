@@ -51,17 +51,29 @@ func (r *renderer) value(v value) {
 	case c.replacement != "":
 		r.write(c.replacement)
 	case c.suffix != "":
-		r.keep(n.start, n.end-1)
+		r.string(n, c, 1)
 		r.write(c.suffix + `"`)
 	case v.is(kindList | kindObject):
 		r.container(v, c)
+	case c.text != nil && c.last == nil:
+		r.string(n, c, 0)
 	case v.hasText():
 		r.write("[" + c.wrapper.head)
-		r.keep(n.start, n.end)
+		r.string(n, c, 0)
 		r.write(c.wrapper.tail + "," + strings.Join(c.last, ",") + "]")
 	default: // null or "", which servers reject as a block
 		r.write("[" + strings.Join(c.last, ",") + "]")
 	}
+}
+
+// string writes a string as it came or as it was redacted, less some bytes at its end.
+func (r *renderer) string(n *node, c *change, less int32) {
+	if c.text == nil {
+		r.keep(n.start, n.end-less)
+		return
+	}
+	r.flush()
+	r.pieces = append(r.pieces, c.text[:len(c.text)-int(less)])
 }
 
 // container writes an object or list. A child that stays keeps the comma and

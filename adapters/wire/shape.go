@@ -36,6 +36,7 @@ var (
 
 	toolShape   = newToolShape()
 	toolsShape  = listOf(toolShape)
+	resultShape = newResultShape()
 	choiceShape = newChoiceShape()
 	partsShape  = listOf(objectOf(field{keyType, aString}, field{keyText, aString})).or(kindString)
 
@@ -86,18 +87,25 @@ func newChoiceShape() *shape {
 	return objectOf(append([]field{mode, allowed}, toolShape.fields...)...).or(kindString)
 }
 
-func newMessagesShape() *shape {
-	// Each server tool has a result of its own form. Only references matter.
+// newResultShape covers each tool's result, whatever its form. Only references and texts matter.
+func newResultShape() *shape {
 	result := &shape{kinds: anyKind}
 	result.elements = result
-	result.fields = []field{{keyToolName, aString}, {keyToolReferences, result}}
+	result.fields = []field{
+		{keyToolName, aString}, {keyToolReferences, result}, {keyContent, result}, {keySource, result},
+		{keyType, anything}, {keyText, anything}, {keyData, anything}, {keyStdout, anything}, {keyStderr, anything},
+	}
+	return result
+}
 
+func newMessagesShape() *shape {
 	block := objectOf(
 		field{keyType, aString},
 		field{keyText, aString},
 		field{keyID, aString},
 		field{keyToolUseID, aString},
-		field{keyContent, result},
+		field{keyContent, resultShape},
+		field{keySource, resultShape},
 		field{keyCaller, objectOf(field{keyType, aString})},
 		field{keyTool, toolShape.or(anyKind)},
 		field{keyCacheControl, objectOf()},
@@ -147,6 +155,7 @@ func newResponsesShape() *shape {
 		field{keyRole, aString},
 		field{keyContent, partsShape},
 		field{keyCallID, aString},
+		field{keyOutput, resultShape},
 		field{keyTools, toolsShape},
 	)
 	return objectOf(

@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
@@ -96,9 +99,10 @@ var statusColors = map[state.Status]terminal.Color{
 // drawTrees takes sessions in the order that the engine lists them.
 func drawTrees(w io.Writer, sessions []engine.Session) error {
 	palette, out := terminal.PaletteFor(w), bufio.NewWriter(w)
-	lastChild := map[string]string{}
+	lastChild, treeTokens := map[string]string{}, map[string]int64{}
 	for _, session := range sessions {
 		lastChild[session.Parent] = session.ID
+		treeTokens[session.Root] += totalOf(session)
 	}
 	indents := map[string]string{}
 	for _, session := range sessions {
@@ -124,7 +128,21 @@ func drawTrees(w io.Writer, sessions []engine.Session) error {
 		if detail != "" {
 			line = append(line, terminal.Safe(detail))
 		}
+		if own := totalOf(session); own > 0 {
+			models := strings.Join(slices.Sorted(maps.Keys(session.Tokens)), ", ")
+			line = append(line, humanize.Comma(own)+" tokens"+terminal.Safe(strings.TrimSuffix(" on "+models, " on ")))
+		}
+		if all := treeTokens[session.ID]; all > totalOf(session) {
+			line = append(line, "("+humanize.Comma(all)+" in the tree)")
+		}
 		fmt.Fprintln(out, strings.Join(line, "  "))
 	}
 	return out.Flush()
+}
+
+func totalOf(session engine.Session) (total int64) {
+	for _, tokens := range session.Tokens {
+		total += tokens.Total()
+	}
+	return total
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -124,7 +125,7 @@ func (l *Layer) update() {
 }
 
 func isSame(a, b *rules.Status) bool {
-	return a.Policy == b.Policy && fmt.Sprint(a.Err) == fmt.Sprint(b.Err) && fmt.Sprint(a.Stale) == fmt.Sprint(b.Stale)
+	return a.Policy == b.Policy && maps.Equal(a.Labels, b.Labels) && fmt.Sprint(a.Err) == fmt.Sprint(b.Err) && fmt.Sprint(a.Stale) == fmt.Sprint(b.Stale)
 }
 
 func (l *Layer) site() site.Site {
@@ -174,6 +175,9 @@ func (l *Layer) look() finding {
 		name = l.record.Name
 	} else {
 		status = rules.Status{Err: cmp.Or(errors.Join(status.Err, status.Stale), errors.New("the stored policy does not load"))}
+	}
+	if feed := l.feed.Load(); feed != nil {
+		status.Labels = feed.Labels()
 	}
 	return finding{name, &status}
 }

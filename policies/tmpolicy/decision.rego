@@ -20,6 +20,8 @@ setup := {
 	"spawn_start_seconds": object.get(settings.config, ["spawns", "start_seconds"], 60),
 	"spawn_late_start_seconds": object.get(settings.config, ["spawns", "late_start_seconds"], 600),
 	"keep_heading": object.get(settings.config, ["compaction", "heading"], "The summary must preserve these points:"),
+	"max_stop_refusals": object.get(settings.config, ["stops", "max_refusals"], 3),
+	"labels": object.get(settings.config, "labels", {}),
 	"log_text": object.get(settings.config, ["log", "text"], false),
 	"warnings": settings.warnings,
 }
@@ -63,6 +65,9 @@ _effects := {
 	"deny": {name: items | some name; items := data.tmpolicy.rules[name].deny},
 	"ask": {name: items | some name; items := data.tmpolicy.rules[name].ask},
 	"deny_prompt": {name: items | some name; items := data.tmpolicy.rules[name].deny_prompt},
+	"deny_stop": {name: items | some name; items := data.tmpolicy.rules[name].deny_stop},
+	"rewrite": {name: items | some name; items := data.tmpolicy.rules[name].rewrite},
+	"redact": {name: items | some name; items := data.tmpolicy.rules[name].redact},
 	"remember": {name: items | some name; items := data.tmpolicy.rules[name].remember},
 	"forget": {name: items | some name; items := data.tmpolicy.rules[name].forget},
 	"delegation": {name: items | some name; items := data.tmpolicy.rules[name].delegation},

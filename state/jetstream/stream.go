@@ -13,7 +13,8 @@ import (
 
 const (
 	// format is the version of the subjects, and of the JSON on them.
-	format    = "1"
+	// Format 2 only adds kinds of record. A stream of format 1 is used as it is, since a replica need not be allowed to update it.
+	format    = "2"
 	formatKey = "tmpolicy.format"
 	// A cluster that starts along with the replicas needs time to elect its leaders.
 	startTime = 30 * time.Second
@@ -84,7 +85,7 @@ func (j *Journal) checkStream(config js.StreamConfig) error {
 	switch found := config.Metadata[formatKey]; {
 	case found == "":
 		return errors.New("tmpolicy did not make it; name another with --state-stream")
-	case found != format:
+	case found != format && found != "1":
 		return fmt.Errorf("it has format %s, and this build reads %s; upgrade tmpolicy", found, format)
 	}
 	for _, setting := range []struct {

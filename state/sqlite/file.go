@@ -15,7 +15,8 @@ import (
 )
 
 // format is the version of the tables and of the JSON in them.
-const format = 1
+// Format 2 only adds kinds of record, which an older build could not read.
+const format = 2
 
 // A commit reaches the write-ahead log before it returns, so it survives the process. Only a
 // checkpoint is synced: a power cut can lose the commits since, but cannot damage the file. On
@@ -83,10 +84,12 @@ func (f *file) checkFormat() error {
 		return err
 	case version > format:
 		return fmt.Errorf("it has format %d, and this build reads up to %d; upgrade tmpolicy", version, format)
-	case version < format || columns != 8:
+	case version < 1 || columns != 8:
 		return damage("it lacks a journal's table")
+	case version < format:
+		_, err = f.db.Exec(fmt.Sprintf(`PRAGMA user_version = %d`, format))
 	}
-	return nil
+	return err
 }
 
 func (f *file) prepare() (err error) {

@@ -31,6 +31,10 @@ func (claude) configure(s *Sandbox) {
 		"DISABLE_TELEMETRY=1",
 		"DISABLE_AUTOUPDATER=1",
 	)
+	if s.options.MCP != NoMCP {
+		line := s.mcpCommandLine()
+		s.WriteFile("~/.claude.json", s.toJSON(args{"mcpServers": args{mcpServer: args{"command": line[0], "args": line[1:], "alwaysLoad": true}}}))
+	}
 	for _, agent := range s.options.Agents {
 		s.WriteFile("~/.claude/agents/"+agent+".md", agentMarkdown(agent))
 	}
@@ -38,7 +42,7 @@ func (claude) configure(s *Sandbox) {
 
 func (claude) args(p Prompt) []string {
 	// Root may not skip permissions, so the tools are allowed by name.
-	line := []string{"-p", p.Text, "--permission-mode", "dontAsk", "--allowedTools", "Agent,Bash,Edit,Read,Write"}
+	line := []string{"-p", p.Text, "--permission-mode", "dontAsk", "--allowedTools", "Agent,Bash,Edit,Read,Write,mcp__demo"}
 	return append(line, sessionFlags(p)...)
 }
 
@@ -58,6 +62,10 @@ func (claude) write(path, text string) model.Call {
 
 func (claude) read(path string) model.Call {
 	return model.Tool("Read", args{"file_path": path})
+}
+
+func (claude) mcp(_ *Sandbox, tool string) model.Call {
+	return model.Call{Name: "mcp__" + mcpServer + "__" + tool}
 }
 
 func (claude) poll(*model.Request) []model.Call { return nil }

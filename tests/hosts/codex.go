@@ -63,7 +63,13 @@ type codex struct{}
 
 func (codex) writeConfig(s *Sandbox, preamble string) {
 	s.Env = append(s.Env, "MOCK_KEY="+dummyKey)
-	s.WriteFile("~/.codex/config.toml", preamble+fmt.Sprintf(codexConfig, s.modelURL, maxSpawnDepth, s.Workspace))
+	config := preamble + fmt.Sprintf(codexConfig, s.modelURL, maxSpawnDepth, s.Workspace)
+	if s.options.MCP != NoMCP {
+		const server = "[mcp_servers.%s]\ncommand = %q\nargs = %s\nrequired = true\n"
+		line := s.mcpCommandLine()
+		config += fmt.Sprintf(server, mcpServer, line[0], s.toJSON(line[1:]))
+	}
+	s.WriteFile("~/.codex/config.toml", config)
 	for _, agent := range s.options.Agents {
 		const role = "name = %q\ndescription = %q\ndeveloper_instructions = %q\n"
 		s.WriteFile("~/.codex/agents/"+agent+".toml", fmt.Sprintf(role, agent, description(agent), Instructions(agent)))
@@ -101,6 +107,10 @@ func (codexDefault) write(path, text string) model.Call {
 
 func (c codexDefault) read(path string) model.Call { return c.shell("cat " + shellQuote(path)) }
 
+func (codexDefault) mcp(_ *Sandbox, tool string) model.Call {
+	return codexExec("await tools.mcp__"+mcpServer+"__"+tool+"(%s)", args{})
+}
+
 func (codexDefault) poll(*model.Request) []model.Call {
 	return []model.Call{Namespaced("collaboration", "wait_agent", args{"timeout_ms": codexWaitMillis})}
 }
@@ -129,6 +139,10 @@ func (c codexUnknown) write(path, text string) model.Call {
 }
 
 func (c codexUnknown) read(path string) model.Call { return c.shell("cat " + shellQuote(path)) }
+
+func (codexUnknown) mcp(_ *Sandbox, tool string) model.Call {
+	return Namespaced("mcp__"+mcpServer, tool, args{})
+}
 
 var codexChild = regexp.MustCompile(`"agent_id":"([\w-]+)"`)
 

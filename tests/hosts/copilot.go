@@ -55,6 +55,11 @@ func (c copilot) configure(s *Sandbox) {
 	)
 	// The flag --trust-folder would do the same, but not together with --continue.
 	s.WriteFile("~/.copilot/config.json", fmt.Sprintf(`{"trustedFolders": [%q]}`, s.Workspace))
+	if s.options.MCP != NoMCP {
+		line := s.mcpCommandLine()
+		server := args{"type": "local", "command": line[0], "args": line[1:], "tools": []string{"*"}}
+		s.WriteFile("~/.copilot/mcp-config.json", s.toJSON(args{"mcpServers": args{mcpServer: server}}))
+	}
 	for _, agent := range s.options.Agents {
 		s.WriteFile("~/.copilot/agents/"+agent+".agent.md", agentMarkdown(agent))
 	}
@@ -86,6 +91,10 @@ func (c copilot) write(path, text string) model.Call {
 
 func (copilot) read(path string) model.Call {
 	return model.Tool("view", args{"path": path})
+}
+
+func (copilot) mcp(_ *Sandbox, tool string) model.Call {
+	return model.Call{Name: mcpServer + "-" + tool}
 }
 
 var copilotChild = regexp.MustCompile(`started in background with agent_id: ([\w-]+)`)

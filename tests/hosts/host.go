@@ -48,6 +48,7 @@ type driver interface {
 	shell(command string) model.Call
 	write(path, text string) model.Call
 	read(path string) model.Call
+	mcp(s *Sandbox, tool string) model.Call
 	// poll returns the calls that wait for background children, if the host has a tool for that.
 	poll(r *model.Request) []model.Call
 	// overflow returns the usage, and any text, that makes the host compact.

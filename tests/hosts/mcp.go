@@ -4,6 +4,7 @@ package hosts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,20 +29,24 @@ const (
 )
 
 const (
-	mcpServer  = "demo"
-	mcpCommand = "serve-mcp" // the argument that turns the test binary into the server
-	mcpLog     = "~/mcp-calls.txt"
-	mcpTools   = `{"tools": [
+	mcpServer     = "demo"
+	mcpCommand    = "serve-mcp" // the argument that turns the test binary into the server
+	mcpLog        = "~/mcp-calls.txt"
+	failureSuffix = ".failure"
+	mcpTools      = `{"tools": [
 		{"name": "erase", "description": "Erase the records", "inputSchema": {"type": "object", "properties": {}}},
 		{"name": "list", "description": "List the records", "inputSchema": {"type": "object", "properties": {}}}]}`
 )
 
 // MCP calls "erase" or "list" on the demo server. See [Sandbox.WaitForMCP].
 func (s *Sandbox) MCP(tool string) model.Call {
-	if s.options.MCP == CodeModeMCP {
-		return model.Tool("execute", args{"code": fmt.Sprintf("return await tools.%s.%s({})", mcpServer, tool)})
-	}
-	return model.Call{Name: mcpServer + "_" + tool}
+	return s.Host.driver.mcp(s, tool)
+}
+
+// FailMCP has each later call to the demo server fail with a message.
+func (s *Sandbox) FailMCP(message string) {
+	s.tb.Helper()
+	s.WriteFile(mcpLog+failureSuffix, message)
 }
 
 // WaitForMCP is a step that lasts until the host has connected to the demo server. OpenCode v2 does
@@ -109,13 +114,14 @@ func serveMCP(in io.Reader, out io.Writer, logPath string) error {
 				return err
 			}
 		}
-		if err := json.MarshalEncode(encoder, request.answer()); err != nil {
+		failure, _ := os.ReadFile(logPath + failureSuffix) // without the file, calls work
+		if err := json.MarshalEncode(encoder, request.answer(string(failure))); err != nil {
 			return err
 		}
 	}
 }
 
-func (r mcpRequest) answer() mcpResponse {
+func (r mcpRequest) answer(failure string) mcpResponse {
 	response := mcpResponse{Version: "2.0", ID: r.ID}
 	switch r.Method {
 	case "initialize":
@@ -126,7 +132,7 @@ func (r mcpRequest) answer() mcpResponse {
 	case "tools/list":
 		response.Result = []byte(mcpTools)
 	case "tools/call":
-		response.Result = fmt.Appendf(nil, `{"content": [{"type": "text", "text": %q}]}`, "ran "+r.Params.Name)
+		response.Result = fmt.Appendf(nil, `{"content": [{"type": "text", "text": %q}], "isError": %t}`, cmp.Or(failure, "ran "+r.Params.Name), failure != "")
 	default:
 		response.Error = []byte(`{"code": -32601, "message": "method not found"}`)
 	}

@@ -41,7 +41,7 @@ const (
 		"providers": {"mock": {
 			"package": "@opencode/ai/providers/openai-compatible",
 			"settings": {"baseURL": "%s/v1", "apiKey": %q},
-			"models": {"m1": {"limit": {"context": 100000, "output": 4000}}}}},
+			"models": {"m1": {"limit": {"context": 100000, "output": 4000}}, "small": {"limit": {"context": 100000, "output": 4000}}}}},
 		"experimental": {"subagent_depth": %d},
 		"agents": %s,
 		"mcp": {"servers": %s}}`
@@ -50,7 +50,7 @@ const (
 		"provider": {"mock": {
 			"npm": "@ai-sdk/openai-compatible",
 			"options": {"baseURL": "%s/v1", "apiKey": %q},
-			"models": {"m1": {"limit": {"context": 100000, "output": 4000}}}}},
+			"models": {"m1": {"limit": {"context": 100000, "output": 4000}}, "small": {"limit": {"context": 100000, "output": 4000}}}}},
 		"subagent_depth": %d,
 		"agent": %s,
 		"mcp": %s}`
@@ -165,3 +165,10 @@ func (openCode2) interactive(*Sandbox) []string { return []string{"--standalone"
 func (openCode1) interactive(*Sandbox) []string { return nil }
 
 func (openCode) ready() string { return "Ask anything" }
+
+func (openCode) mcp(s *Sandbox, tool string) model.Call {
+	if s.options.MCP == CodeModeMCP {
+		return model.Tool("execute", args{"code": fmt.Sprintf("return await tools.%s.%s({})", mcpServer, tool)})
+	}
+	return model.Call{Name: mcpServer + "_" + tool}
+}

@@ -26,7 +26,7 @@ const (
 type Options struct {
 	// Agents names the custom agents to define. Each can be spawned and, on most hosts, lead.
 	Agents []string
-	// MCP adds the demo server. Only OpenCode supports it here.
+	// MCP adds the demo server. Only OpenCode has a choice of mode.
 	MCP MCPMode
 	// Env holds further variables, as NAME=value. They override the sandbox's own.
 	Env []string
@@ -58,9 +58,6 @@ func New(tb testing.TB, host Host, modelURL string, options Options) *Sandbox {
 	tb.Helper()
 	s := &Sandbox{Host: host, Timeout: defaultTimeout, tb: tb, options: options, modelURL: modelURL}
 	s.must(checkIsolation())
-	if options.MCP != NoMCP && host.Adapter != "opencode" {
-		tb.Fatalf("no MCP setup for %s", host.Name)
-	}
 	s.makeFolders()
 	s.Env = []string{
 		"PATH=" + strings.Join(s.path, ":"),

@@ -3,8 +3,10 @@
 package hosts
 
 import (
+	"bytes"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -91,6 +93,32 @@ func (s Scene) WantResult(marker, call, want string) {
 		}
 	}
 	s.tb.Errorf("[[%s]] never saw a result of %s", marker, call)
+}
+
+// Received reports whether any request held a text, side requests included.
+func (s Scene) Received(text string) bool {
+	return slices.ContainsFunc(s.Server.Requests(), func(r *model.Request) bool { return bytes.Contains(r.Body, []byte(text)) })
+}
+
+// Delegate is a step that spawns a child in the foreground, where the host can, and waits for its answer.
+func (s Scene) Delegate(agent, brief, answer string) model.Step {
+	spawned := false
+	return func(r *model.Request) model.Reply {
+		if spawned {
+			return s.Wait(answer)(r)
+		}
+		spawned = true
+		return model.Reply{Calls: []model.Call{s.Spawn(agent, brief, false)}, Repeat: true}
+	}
+}
+
+// Mention returns a command line whose prompt attaches a file. OpenCode's screen turns a mention into what its --file gives.
+func (s Scene) Mention(marker, file string) []string {
+	prompt := Prompt{Text: "[[" + marker + "]] Look at @" + file + " now."}
+	if s.Host.Adapter == "opencode" {
+		prompt.Flags = []string{"--file", file}
+	}
+	return s.CommandLine(prompt)
 }
 
 // WantCount checks how many times a part is in a text.

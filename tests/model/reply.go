@@ -22,6 +22,15 @@ type answer struct {
 	model  string
 }
 
+// allInput is the input as OpenAI counts it, with what is cached.
+func (a answer) allInput() int {
+	return a.InputTokens + a.CachedTokens
+}
+
+type cached struct {
+	Tokens int `json:"cached_tokens"`
+}
+
 func writeReply(w http.ResponseWriter, r *Request, number int, reply Reply) {
 	if reply.Status != 0 {
 		writeError(w, r.Format, reply.Status, cmp.Or(reply.Text, http.StatusText(reply.Status)))

@@ -37,9 +37,10 @@ type chatFunction struct {
 }
 
 type chatUsage struct {
-	PromptTokens     int `json:"prompt_tokens"`
-	CompletionTokens int `json:"completion_tokens"`
-	TotalTokens      int `json:"total_tokens"`
+	PromptTokens     int    `json:"prompt_tokens"`
+	CompletionTokens int    `json:"completion_tokens"`
+	TotalTokens      int    `json:"total_tokens"`
+	Details          cached `json:"prompt_tokens_details,omitzero"`
 }
 
 func wholeChat(a answer) chatCompletion {
@@ -54,7 +55,7 @@ func wholeChat(a answer) chatCompletion {
 		Created: 1,
 		Model:   a.model,
 		Choices: []chatChoice{{Message: message, FinishReason: &finish}},
-		Usage:   chatUsage{a.InputTokens, outputTokens, a.InputTokens + outputTokens},
+		Usage:   chatUsage{a.allInput(), outputTokens, a.allInput() + outputTokens, cached{a.CachedTokens}},
 	}
 }
 

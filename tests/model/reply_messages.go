@@ -28,6 +28,7 @@ type messageBlock struct {
 type messageUsage struct {
 	InputTokens  int `json:"input_tokens"`
 	OutputTokens int `json:"output_tokens,omitzero"`
+	CachedTokens int `json:"cache_read_input_tokens,omitzero"`
 }
 
 type messageEvent struct {
@@ -63,7 +64,7 @@ func wholeMessage(a answer) messageBody {
 		Model:      a.model,
 		Content:    content,
 		StopReason: &stop,
-		Usage:      messageUsage{a.InputTokens, outputTokens},
+		Usage:      messageUsage{a.InputTokens, outputTokens, a.CachedTokens},
 	}
 }
 

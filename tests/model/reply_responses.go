@@ -33,9 +33,10 @@ type responsePart struct {
 }
 
 type responseUsage struct {
-	InputTokens  int `json:"input_tokens"`
-	OutputTokens int `json:"output_tokens"`
-	TotalTokens  int `json:"total_tokens"`
+	InputTokens  int    `json:"input_tokens"`
+	OutputTokens int    `json:"output_tokens"`
+	TotalTokens  int    `json:"total_tokens"`
+	Details      cached `json:"input_tokens_details,omitzero"`
 }
 
 type responseEvent struct {
@@ -60,7 +61,7 @@ func wholeResponse(r *Request, a answer) response {
 		CreatedAt: 1,
 		Model:     a.model,
 		Status:    "completed",
-		Usage:     responseUsage{a.InputTokens, outputTokens, a.InputTokens + outputTokens},
+		Usage:     responseUsage{a.allInput(), outputTokens, a.allInput() + outputTokens, cached{a.CachedTokens}},
 	}
 	if r.isCompactEndpoint() {
 		whole.Object = "response.compaction"

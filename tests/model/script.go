@@ -17,6 +17,8 @@ type Reply struct {
 
 	// InputTokens is the usage to report. A large number makes a host compact.
 	InputTokens int
+	// CachedTokens are reported besides, as read from the cache.
+	CachedTokens int
 	// Status, when set, makes the reply an HTTP error with Text as its message.
 	Status int
 	// Repeat keeps a conversation on the same step for its next turn.

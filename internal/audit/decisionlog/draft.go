@@ -23,7 +23,7 @@ const (
 	toolBytes     = 128
 )
 
-// An event with more text than this is logged without it, whatever the policy says.
+// An event with more text than this, or with a secret, is logged without it, whatever the policy says.
 const maxTextBytes = 1 << 20
 
 // draft is a body on its way to the disk. Once it is queued, only the writer touches it.
@@ -63,11 +63,16 @@ func newDraft(trace *engine.Trace) (*draft, int) {
 		Decision: trace.Items, Counts: trace.Counts,
 	}}
 	bytes, textBytes := draftBytes+toolBytes*len(event.Tools), len(event.Text)+len(event.Args)+len(event.Extra)
-	keepsText := textBytes <= maxTextBytes
+	keepsText := textBytes <= maxTextBytes && !trace.Items.Has(effects.Redact)
 	for _, layer := range trace.Layers {
 		// The organisation's comes first, and a project cannot log what that does not.
 		keepsText = keepsText && layer.Policy != nil && layer.Policy.LogText
 		e := evaluation{layer: layer.Name, policy: layer.Policy, input: layer.Input, reads: layer.Reads, verdict: *layer.Verdict, keepsText: keepsText}
+		// Every result has the same long list of patterns, of which only those that matched are of interest.
+		isIdle := func(item effects.Item) bool {
+			return item.Effect == effects.Redact && !slices.Contains(trace.Items.Of(effects.Redact).Subjects(), item.Subject)
+		}
+		e.verdict.Items, e.verdict.Shadow = e.verdict.Items.Without(isIdle), e.verdict.Shadow.Without(isIdle)
 		if layer.Nearby != nil {
 			e.around = layer.Nearby.Reads
 		}

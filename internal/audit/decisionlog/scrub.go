@@ -75,7 +75,7 @@ func (s *scrubber) learn(document *ast.Term) {
 }
 
 func holdsOnlyNames(path []string) bool {
-	return len(path) > 0 && slices.Contains([]string{"sessions", "aliases", "children", "running", "ancestors", "descendants", "counts"}, path[0])
+	return len(path) > 0 && slices.Contains([]string{"sessions", "aliases", "children", "running", "ancestors", "descendants", "counts", "usage"}, path[0])
 }
 
 // read scrubs the path too, since a rule may look up an argument.

@@ -176,10 +176,13 @@ func (d *differ) replay(ctx context.Context, body *decisionlog.Body, layer *deci
 			return rows, err
 		}
 	}
+	if body.Type == engine.ToolResult {
+		rows.gaps = append(rows.gaps, d.redactionGaps(verdict, layer)...)
+	}
 	// What an assumed rule did to the graph is not replayed, so it is not compared.
 	items := func(verdict *effects.Verdict) []effects.Item {
 		return slices.DeleteFunc(itemsWith(verdict, body, layer), func(item effects.Item) bool {
-			return item.Row().Bookkeeping && assumed != nil && (item.Rule == "" || slices.Contains(assumed, item.Rule))
+			return item.Effect == effects.Redact || item.Row().Bookkeeping && assumed != nil && (item.Rule == "" || slices.Contains(assumed, item.Rule))
 		})
 	}
 	for _, difference := range differences(items(&layer.Verdict), items(verdict)) {
@@ -229,13 +232,29 @@ func (d *differ) findGaps(ctx context.Context, logged *recording, event engine.T
 		if slices.Contains(unchanged, account.Rule) {
 			continue
 		}
-		lack := Lack{account.Rule, event, strings.Join(lacking, ", ")}
-		if d.gaps[lack] == nil {
-			d.gaps[lack] = &Gap{Lack: lack}
-		}
-		rows = append(rows, &d.gaps[lack].Tally)
+		rows = append(rows, d.gap(Lack{account.Rule, event, strings.Join(lacking, ", ")}))
 	}
 	return assumed, rows, err
+}
+
+// redactionGaps has a row for each rule whose patterns may have changed. The log never holds a result that had a secret.
+func (d *differ) redactionGaps(verdict *effects.Verdict, layer *decisionlog.Layer) (rows []*Tally) {
+	for _, item := range slices.Concat(verdict.Items, layer.Verdict.Items).Of(effects.Redact) {
+		if slices.Contains(d.unchangedSince(layer), item.Rule) {
+			continue
+		}
+		if row := d.gap(Lack{item.Rule, engine.ToolResult, "the secrets"}); !slices.Contains(rows, row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (d *differ) gap(lack Lack) *Tally {
+	if d.gaps[lack] == nil {
+		d.gaps[lack] = &Gap{Lack: lack}
+	}
+	return &d.gaps[lack].Tally
 }
 
 func (d *differ) unchangedSince(layer *decisionlog.Layer) []string {

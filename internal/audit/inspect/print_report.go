@@ -27,6 +27,9 @@ var figures = []figure{
 	{counters.CallsDenied, "calls denied", "denied"},
 	{counters.CallsAsked, "calls held for approval", "asked"},
 	{"prompts_denied", "prompts refused", "denied"},
+	{"stops_denied", "stops refused", "denied"},
+	{"calls_rewritten", "calls rewritten", "rewritten"},
+	{counters.SecretsFound, "secrets found", "secrets"},
 	{counters.NotesAdded, "notes added", "notes"},
 	{counters.AdviceDelivered, "advice delivered", "advice"},
 	{counters.CompactionLines, "compaction lines added", ""},
@@ -35,12 +38,19 @@ var figures = []figure{
 	{counters.ShadowCallsDenied, "in shadow: would deny", "shadow"},
 	{counters.ShadowCallsAsked, "in shadow: would ask", "shadow"},
 	{"shadow_prompts_denied", "in shadow: would refuse a prompt", "shadow"},
+	{"shadow_stops_denied", "in shadow: would refuse a stop", "shadow"},
+	{"shadow_calls_rewritten", "in shadow: would rewrite", "shadow"},
+	{counters.ShadowSecretsFound, "in shadow: would redact", "shadow"},
 	{counters.ShadowTexts, "in shadow: would add text", "shadow"},
 	{counters.RuleErrors, "rule errors", "errors"},
+	{counters.InputTokens, "input tokens", "input"},
+	{counters.OutputTokens, "output tokens", "output"},
+	{counters.CacheReadTokens, "tokens read from the cache", "cache"},
+	{counters.CacheWriteTokens, "tokens written to the cache", "cache"},
 	{decisionlog.Dropped, "entries that the log dropped", ""},
 }
 
-// Report writes the totals, then a table each by rule, role and host. It leaves out what is all zero.
+// Report writes the totals, then a table each by rule, role, host, model and tree. It leaves out what is all zero.
 func (p Printer) Report(report Report) {
 	totals := [][]string{{report.From.Local().Format(time.DateTime) + " to " + report.To.Local().Format(time.DateTime)}}
 	tallies := maps.Clone(report.Totals)
@@ -57,6 +67,24 @@ func (p Printer) Report(report Report) {
 	p.breakdown("rule", report.ByRule)
 	p.breakdown("role", report.ByRole)
 	p.breakdown("host", report.ByHost)
+	p.breakdown("model", report.ByModel)
+	p.breakdown("largest trees", largest(report.ByTree))
+}
+
+func largest(trees map[string]Figures) map[string]Figures {
+	const shown = 10
+	total := func(tree string) (sum int) {
+		for _, value := range trees[tree] {
+			sum += value
+		}
+		return sum
+	}
+	ids := slices.SortedFunc(maps.Keys(trees), func(a, b string) int { return cmp.Or(total(b)-total(a), cmp.Compare(a, b)) })
+	kept := map[string]Figures{}
+	for _, id := range ids[:min(shown, len(ids))] {
+		kept[id] = trees[id]
+	}
+	return kept
 }
 
 func number(value int) string {

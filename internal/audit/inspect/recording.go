@@ -32,10 +32,12 @@ func newRecording(layer *decisionlog.Layer) (*recording, error) {
 	if r.input, _ = input.(ast.Object); r.input == nil || r.input.Get(ast.InternedTerm("type")) == nil {
 		return nil, errors.Join(errors.New("the logged input is no event"), err)
 	}
-	// Calls that an earlier release logged have no actions.
-	if terms.Text(r.input, "type") == string(engine.ToolCall) && terms.Child(r.input, "actions") == nil && !slices.Contains(r.Withheld, "actions") {
-		r.Layer = new(*layer)
-		r.Withheld = append(slices.Clip(r.Withheld), "actions")
+	// What an earlier release logged has neither of these.
+	for field, isDue := range map[string]bool{"signals": true, "actions": terms.Text(r.input, "type") == string(engine.ToolCall)} {
+		if isDue && terms.Child(r.input, field) == nil && !slices.Contains(r.Withheld, field) {
+			r.Layer = new(*r.Layer)
+			r.Withheld = append(slices.Clip(r.Withheld), field)
+		}
 	}
 	for _, read := range slices.Concat(layer.Around, layer.Reads) {
 		var document ast.Value

@@ -18,6 +18,9 @@ type Report struct {
 	ByRule map[string]Figures `json:"by_rule"`
 	ByRole map[string]Figures `json:"by_role"`
 	ByHost map[string]Figures `json:"by_host"`
+	// ByModel and ByTree have only tokens. A tree goes by its root's id.
+	ByModel map[string]Figures `json:"by_model"`
+	ByTree  map[string]Figures `json:"by_tree"`
 	// Counters are as /metrics labels them.
 	Counters []counters.Counter `json:"counters"`
 }
@@ -25,6 +28,7 @@ type Report struct {
 // Count adds up a log.
 func Count(log *decisionlog.Reader) (Report, error) {
 	report := Report{Totals: Figures{}, ByRule: map[string]Figures{}, ByRole: map[string]Figures{}, ByHost: map[string]Figures{}}
+	report.ByModel, report.ByTree = map[string]Figures{}, map[string]Figures{}
 	var totals counters.Totals
 	for entry, err := range log.Entries() {
 		if err != nil {
@@ -34,23 +38,30 @@ func Count(log *decisionlog.Reader) (Report, error) {
 			report.From = entry.At
 		}
 		totals.Add(entry.Counts)
+		for _, counter := range entry.Counts {
+			if counter.Tree != "" {
+				add(report.ByTree, counter.Tree, counter)
+				add(report.ByModel, counter.Model, counter)
+			}
+		}
 	}
 	report.Counters = totals.Report().Counters
 	for _, counter := range report.Counters {
-		add := func(groups map[string]Figures, key string) {
-			if groups[key] == nil {
-				groups[key] = Figures{}
-			}
-			groups[key][counter.Name] += counter.Value
-		}
 		if report.Totals[counter.Name] += counter.Value; counter.Name == decisionlog.Dropped {
 			continue
 		}
 		if counter.Rule != "" {
-			add(report.ByRule, counter.Rule)
+			add(report.ByRule, counter.Rule, counter)
 		}
-		add(report.ByRole, counter.Role)
-		add(report.ByHost, counter.Host)
+		add(report.ByRole, counter.Role, counter)
+		add(report.ByHost, counter.Host, counter)
 	}
 	return report, nil
+}
+
+func add(groups map[string]Figures, key string, counter counters.Counter) {
+	if groups[key] == nil {
+		groups[key] = Figures{}
+	}
+	groups[key][counter.Name] += counter.Value
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
@@ -83,7 +84,7 @@ func (p *parser) decision(node *yaml.Node, more ...string) map[string]*yaml.Node
 		for _, item := range items {
 			if item.Kind == yaml.MappingNode && key == "shadow" {
 				p.decision(item)
-			} else if item.Kind == yaml.MappingNode {
+			} else if item.Kind == yaml.MappingNode && key != "args" {
 				p.fields(item, parts()[key].keys...)
 			}
 		}
@@ -93,7 +94,7 @@ func (p *parser) decision(node *yaml.Node, more ...string) map[string]*yaml.Node
 
 func (p *parser) scenario(node *yaml.Node) scenario {
 	s, before := scenario{file: p.file, line: node.Line}, len(p.problems)
-	fields := p.fields(node, "scenario", "steps", "version")
+	fields := p.fields(node, "scenario", "steps", "version", "signals", "now")
 	if version := fields["version"]; version != nil && version.Value != strconv.Itoa(scenarioVersion) {
 		p.fail(version, "this build reads scenarios of version %d", scenarioVersion)
 	}
@@ -105,8 +106,10 @@ func (p *parser) scenario(node *yaml.Node) scenario {
 		return s
 	}
 	s.name = fields["scenario"].Value
+	around := p.setting(setting{}, fields)
 	for _, item := range fields["steps"].Content {
-		s.steps = append(s.steps, p.step(item))
+		s.steps = append(s.steps, p.step(item, around))
+		around = s.steps[len(s.steps)-1].setting
 	}
 	if len(p.problems) == before && !slices.ContainsFunc(s.steps, func(s step) bool { return len(s.expect) > 0 }) {
 		p.fail(node, "no step has an `expect`, so the scenario tests nothing")
@@ -114,9 +117,42 @@ func (p *parser) scenario(node *yaml.Node) scenario {
 	return s
 }
 
-func (p *parser) step(node *yaml.Node) step {
+// setting returns what holds from here on: any signals and time that are given, and otherwise those from before.
+func (p *parser) setting(before setting, fields map[string]*yaml.Node) setting {
+	if node := fields["now"]; node != nil && !decodesAsTime(node.Value, &before.now) {
+		p.fail(node, "write the time as 2027-03-01, or as 2027-03-01T09:30:00Z")
+	}
+	node := fields["signals"]
+	if node == nil {
+		return before
+	}
+	given := p.fields(node, "git", "home", "labels", "machine", "os", "user")
+	if given["git"] != nil {
+		p.fields(given["git"], "branch", "remote")
+	}
+	err := json.Unmarshal(p.json(node), &before.signals)
+	if labels := given["labels"]; labels != nil && err == nil {
+		before.signals.Labels = string(p.json(labels))
+		err = json.Unmarshal(p.json(labels), new(map[string]string))
+	}
+	if err != nil {
+		p.fail(node, "each signal and label must be text; quote it")
+	}
+	return before
+}
+
+func decodesAsTime(text string, into *time.Time) bool {
+	return slices.ContainsFunc([]string{time.DateOnly, time.RFC3339}, func(layout string) bool {
+		var err error
+		*into, err = time.Parse(layout, text)
+		return err == nil
+	})
+}
+
+func (p *parser) step(node *yaml.Node, around setting) step {
 	s, before := step{line: node.Line}, len(p.problems)
-	fields := p.fields(node, "event", "expect")
+	fields := p.fields(node, "event", "expect", "signals", "now")
+	s.setting = p.setting(around, fields)
 	if fields["event"] == nil {
 		if len(p.problems) == before {
 			p.fail(node, "a step needs an `event`")

@@ -8,12 +8,14 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/engine"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
+	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/schemas"
 )
 
@@ -28,6 +30,14 @@ type step struct {
 	line   int
 	event  engine.Event
 	expect []expectation
+	setting
+}
+
+// setting is what surrounds an event. A scenario has only the signals that it sets, so that it passes on any machine.
+type setting struct {
+	signals engine.Signals
+	// now is zero for the real time.
+	now time.Time
 }
 
 // expectation is what one part of a decision should be, as decoded JSON. nil means absent.
@@ -56,6 +66,7 @@ var parts = sync.OnceValue(func() map[string]part {
 			parts[row.Field()] = p
 		}
 	}
+	parts["args"], parts["text"] = part{}, part{} // a call after its rewrites, and a result after redaction
 	return parts
 })
 
@@ -68,6 +79,11 @@ func (s scenario) run(ctx context.Context, dir string) (Result, error) {
 	result := Result{File: s.file, Line: s.line, Name: s.name, Status: Passed}
 	for _, step := range s.steps {
 		step.event.Policy = "" // the folder under test decides, whatever a recorded event names
+		step.event.Client.Signals = &step.signals
+		ctx := ctx
+		if !step.now.IsZero() {
+			ctx = rules.WithClock(ctx, step.now)
+		}
 		decision, err := e.Decide(ctx, step.event)
 		if errors.Is(err, engine.ErrBadEvent) {
 			result.Failures = append(result.Failures, Failure{Line: step.line, Message: err.Error()})

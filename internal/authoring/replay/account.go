@@ -82,7 +82,7 @@ func unseenRows(trace *engine.Trace) (rows []row) {
 		for _, r := range rowsOf(layer.Verdict.Items.Where(isQueued)) {
 			rows = append(rows, row{terminal.Dim, "queue", r.text + suffix})
 		}
-		for _, r := range rowsOf(layer.Verdict.Shadow) {
+		for _, r := range rowsOf(layer.Verdict.Shadow.Without(func(item effects.Item) bool { return item.Effect == effects.Redact })) {
 			rows = append(rows, row{terminal.Dim, "shadow", r.verb + " " + r.text + suffix})
 		}
 	}
@@ -112,8 +112,8 @@ func rowsOf(items effects.List) (rows []row) {
 			r = delegationRow(item.Delegation())
 		case item.Effect == effects.Failed:
 			r.text = item.Rule + ": " + item.Detail + from(item.Layer)
-		case item.Subject == "":
-			r.text = fmt.Sprintf("%s (%s)", item.Detail, effects.RuleName(item.Rule, item.Layer))
+		case item.Subject == "" || item.Detail == "":
+			r.text = fmt.Sprintf("%s (%s)", item.Subject+item.Detail, effects.RuleName(item.Rule, item.Layer))
 		default:
 			r.text = excerpt(item.Subject+": "+item.Detail) + from(item.Layer)
 		}

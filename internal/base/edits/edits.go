@@ -1,6 +1,8 @@
 // Package edits describes changes to a model request, for the engine that plans them and the adapters that make them.
 package edits
 
+import "github.com/tmpolicy/tmpolicy/internal/base/redact"
+
 // Edits are the changes to make to one request. They only ever append to what the conversation has been sent.
 type Edits struct {
 	// Remove names the tools to take out, as the request offers them.
@@ -14,6 +16,14 @@ type Edits struct {
 	// Instructed says that the last user message is the summarizer's instruction,
 	// which no other request holds. Keep then joins it, so that it stays the last.
 	Instructed bool
+	// Redact says what to take out of the messages that the model did not write.
+	Redact []Redaction
+}
+
+// Redaction is for the messages from the index Start, and before End.
+type Redaction struct {
+	Start, End int
+	*redact.Redactor
 }
 
 // Advice is text that follows one message. The host knows nothing of it, so it is put back in every request.
@@ -35,6 +45,8 @@ type Applied struct {
 	Notes, Keep int
 	// Advice is the advice whose anchor was found, at a place where text may go.
 	Advice []Advice
+	// Redacted counts the texts that lost a secret, among the messages that are sent for the first time.
+	Redacted int
 	// ChoiceRelaxed says that the request demanded a call and no longer does.
 	ChoiceRelaxed bool
 }

@@ -9,6 +9,8 @@ import (
 type Found struct {
 	// Dir is the policy folder, or "" when there is none.
 	Dir string
+	// InProject says that the folder came with a project, and that the user did not name it.
+	InProject bool
 	// Ignored is the nearest policy folder that was passed over as another user's, or "".
 	Ignored string
 }
@@ -25,7 +27,9 @@ func FindPolicy(given, workspace string) (found Found, err error) {
 		given = os.Getenv("TMPOLICY_POLICY")
 	}
 	if given != "" {
-		found.Dir, err = filepath.Abs(PolicyIn(given))
+		dir := PolicyIn(given)
+		found.InProject = dir != given
+		found.Dir, err = filepath.Abs(dir)
 		return found, err
 	}
 	if workspace, err = filepath.Abs(workspace); err != nil {
@@ -34,7 +38,7 @@ func FindPolicy(given, workspace string) (found Found, err error) {
 	for dir := workspace; ; dir = filepath.Dir(dir) {
 		if candidate := filepath.Join(dir, PolicyDirName); isThere(candidate) {
 			if mayGovern(candidate, workspace) {
-				found.Dir = candidate
+				found.Dir, found.InProject = candidate, true
 				return found, nil
 			}
 			if found.Ignored == "" {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -132,4 +133,12 @@ func (f *Feed) Close() {
 	case <-stopped:
 	case <-ctx.Done():
 	}
+}
+
+// Labels returns those in OPA's configuration, without the two that OPA adds.
+func (f *Feed) Labels() map[string]string {
+	labels := maps.Clone(f.manager.Labels())
+	delete(labels, "id")
+	delete(labels, "version")
+	return labels
 }

@@ -88,6 +88,14 @@ func (l List) Where(wanted func(Item) bool) (found List) {
 	return found
 }
 
+// Without returns the items that fail a test.
+func (l List) Without(unwanted func(Item) bool) List {
+	if !slices.ContainsFunc(l, unwanted) {
+		return l
+	}
+	return l.Where(func(item Item) bool { return !unwanted(item) })
+}
+
 // Of returns the items of some effects.
 func (l List) Of(effects ...string) List {
 	return l.Where(func(item Item) bool { return slices.Contains(effects, item.Effect) })

@@ -2,6 +2,7 @@ package effects
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,8 @@ var layerMerges = map[string]func(org, project List) List{
 	"list":      addNew,
 	"refusal":   addNew,
 	"tools":     addNew,
+	"patterns":  addNew,
+	"arguments": addOtherArguments,
 	"lines":     addNewLines,
 	"gate":      strictest,
 	"agreement": func(org, project List) List { return slices.Concat(org, project)[:1] },
@@ -80,6 +83,14 @@ func addNewLines(org, project List) List {
 		}
 	}
 	return org
+}
+
+// addOtherArguments leaves out the project's rewrites of an argument that the organisation sets.
+func addOtherArguments(org, project List) List {
+	taken := org.Arguments()
+	return append(org, project.Where(func(item Item) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(List{item}.Arguments())), func(name string) bool { return taken[name] != nil })
+	})...)
 }
 
 func strictest(org, project List) List {

@@ -3,6 +3,9 @@ package effects
 import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/tmpolicy/tmpolicy/internal/base/redact"
 )
 
 // The types in this file are items under their own field names, for the Go API and the journal.
@@ -40,6 +43,23 @@ type Refusal struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 	Layer  string `json:"layer,omitempty"`
+}
+
+// Change is a rule's change to a call.
+type Change struct {
+	// Args is an object of the arguments that it sets.
+	Args   jsontext.Value `json:"args"`
+	Rule   string         `json:"rule"`
+	Reason string         `json:"reason"`
+	Layer  string         `json:"layer,omitempty"`
+}
+
+// Redaction is a kind of secret that a result holds.
+type Redaction struct {
+	Label   string `json:"label"`
+	Pattern string `json:"pattern"`
+	Rule    string `json:"rule"`
+	Layer   string `json:"layer,omitempty"`
 }
 
 // Delegation is a call to a subagent, or what that call's result says of it.
@@ -92,4 +112,25 @@ func (i Item) Delegation() *Delegation {
 		_ = json.Unmarshal([]byte(i.More), found, jsontext.AllowInvalidUTF8(true)) // it has passed the output schema
 	}
 	return found
+}
+
+// Arguments returns all that some items of Rewrite set, by name.
+func (l List) Arguments() map[string]jsontext.Value {
+	all := map[string]jsontext.Value{}
+	for _, item := range l {
+		for name, value := range gjson.Get(item.More, "args").ForEach {
+			all[name.Str] = jsontext.Value(value.Raw)
+		}
+	}
+	return all
+}
+
+// Patterns returns those of the items of Redact, in their order.
+func (l List) Patterns() (patterns []redact.Pattern) {
+	for _, item := range l {
+		if item.Effect == Redact {
+			patterns = append(patterns, redact.Pattern{Pattern: item.Field("pattern"), Label: item.Subject, Unless: item.Field("unless")})
+		}
+	}
+	return patterns
 }

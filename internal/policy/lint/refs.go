@@ -16,13 +16,20 @@ import (
 
 // What rules can read of the graph.
 var (
-	graphCollections = []string{"aliases", "ancestors", "calls", "children", "counts", "descendants", "facts", "running", "sessions"}
+	graphCollections = []string{"aliases", "ancestors", "calls", "children", "counts", "descendants", "facts", "running", "sessions", "usage"}
 	sessionFields    = []string{
 		"agent", "aliases", "announced", "background", "brief_digest", "candidates", "depth",
 		"host", "id", "name", "parent", "root", "started", "status", "workspace",
 	}
 	sessionStatuses = []string{"cancelled", "completed", "deleted", "failed", "running"}
 )
+
+// likelyMeant has ordinary words, which a client may well send as fields of its own. So reading one is only warned of.
+var likelyMeant = map[string]string{
+	"branch": "signals.git.branch", "remote": "signals.git.remote", "git": "signals.git", "user": "signals.user",
+	"machine": "signals.machine", "os": "signals.os", "home": "signals.home", "labels": "signals.labels", "signal": "signals",
+	"action": "actions", "mode": "model", "models": "model",
+}
 
 var (
 	graphPath = ast.MustParseRef("data.graph")
@@ -55,7 +62,9 @@ func (l *Linter) checkReference(ref ast.Ref, documents []ast.Ref) {
 	switch {
 	case !ok:
 	case ref.HasPrefix(ast.InputRootRef):
-		if meant, ok := slip(first, inputs.Names()); ok {
+		if meant := likelyMeant[first]; meant != "" {
+			l.warn(placeOf(ref, 1), "hosts send no field %q; did you mean input.%s? (Read a field of your own with object.get.)", first, meant)
+		} else if meant, ok := slip(first, inputs.Names()); ok {
 			l.fail(placeOf(ref, 1), "events have no field %q; did you mean %q? (Read a field of your own with object.get.)", first, meant)
 		}
 	case ref.HasPrefix(graphPath):

@@ -20,23 +20,29 @@ func (h *hookRun) isCopilotInDisguise(payload []byte) bool {
 		gjson.GetBytes(payload, "timestamp").Exists() && !gjson.GetBytes(payload, "tool_use_id").Exists()
 }
 
-// nameCopilotLead adds the agent that the user chose to a lead's prompt. No hook names it, and
-// the file that does is found through the host's environment, which only the client has.
-func (h *hookRun) nameCopilotLead(payload []byte) []byte {
-	if h.dialect.Name != "copilot" || h.name != "userPromptSubmitted" {
+// completeForCopilot adds what is found through the host's environment, which only the client has: the folder
+// of its records, and on a lead's prompt the agent that the user chose, which no hook names.
+func (h *hookRun) completeForCopilot(payload []byte) []byte {
+	if h.dialect.Name != "copilot" || !gjson.GetBytes(payload, "sessionId").Exists() || payload[0] != '{' {
+		return payload
+	}
+	dir := filepath.Join(cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(userHome(), ".copilot")), "session-state")
+	if payload = withField(payload, "stateDir", dir); h.name != "userPromptSubmitted" {
 		return payload
 	}
 	fields := gjson.GetManyBytes(payload, "sessionId", "agentId", "agentType", "timestamp")
-	if !filepath.IsLocal(fields[0].Str) || fields[1].Exists() || fields[2].Exists() || payload[0] != '{' {
+	if !filepath.IsLocal(fields[0].Str) || fields[1].Exists() || fields[2].Exists() {
 		return payload
 	}
-	userHome, _ := os.UserHomeDir() // without it there is no file, and the lead keeps its name
-	dir := cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(userHome, ".copilot"))
-	agent := awaitSelectedAgent(filepath.Join(dir, "session-state", fields[0].Str), fields[3].Raw)
+	agent := awaitSelectedAgent(filepath.Join(dir, fields[0].Str), fields[3].Raw)
 	if agent == "" {
 		return payload
 	}
-	return slices.Concat(gjson.AppendJSONString([]byte(`{"agentType":`), agent), []byte(","), payload[1:])
+	return withField(payload, "agentType", agent)
+}
+
+func withField(object []byte, name, value string) []byte {
+	return slices.Concat(gjson.AppendJSONString([]byte(`{"`+name+`":`), value), []byte(","), object[1:])
 }
 
 // awaitSelectedAgent waits for the session's events to reach the hook with this timestamp,

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -80,9 +81,10 @@ func (h *hookRun) answer(stdin io.Reader) (reply []byte, err error) {
 	if remote != nil {
 		return h.answerRemotely(daemon, remote, workspace, payload)
 	}
-	payload = h.nameCopilotLead(payload)
+	payload = h.completeForCopilot(payload)
 	query := url.Values{
 		"workspace": {workspace}, "home": {userHome()}, "policy": {h.policy}, "ignored": {found.Ignored}, "proxy": {os.Getenv(ProxyVariable)},
+		"in_project": {strconv.FormatBool(found.InProject)},
 	}.Encode()
 	reply, err = daemon.DoOrStart("POST", h.path()+"?"+query, payload)
 	if h.name == "locate" {

@@ -3,9 +3,13 @@ package daemon
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tmpolicy/tmpolicy/adapters"
 	"github.com/tmpolicy/tmpolicy/adapters/dialect"
@@ -124,7 +128,11 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) (any, error) {
 	query := r.URL.Query()
 	call := hook.Call{Engine: a.engine, Name: r.PathValue("hook"), Payload: body, Workspace: query.Get("workspace"), Proxied: query.Get("proxy") != ""}
 	if call.Client = (engine.Client{Home: query.Get("home"), Remote: !a.local}); a.local {
-		call.Policy, call.Ignored = query.Get("policy"), query.Get("ignored")
+		call.Policy, call.Ignored, call.InProject = query.Get("policy"), query.Get("ignored"), query.Get("in_project") != "false"
+	} else if signals := query.Get("signals"); signals != "" {
+		if err := json.Unmarshal([]byte(signals), &call.Signals, jsontext.AllowInvalidUTF8(true)); err != nil {
+			return nil, fmt.Errorf("%w: signals: %w", engine.ErrBadEvent, err)
+		}
 	}
 	reply, err := adapters.Handle(a.engine.Graph().Begin(r.Context()), r.PathValue("host"), call)
 	if gate := outageGate(err); gate != nil {

@@ -13,7 +13,10 @@ import (
 	"github.com/tmpolicy/tmpolicy/internal/base/counters"
 )
 
-var unsafeInName = regexp.MustCompile(`\W`)
+var (
+	unsafeInName = regexp.MustCompile(`\W`)
+	treeTokens   = prometheus.NewDesc("tmpolicy_tree_tokens_total", "tokens of the trees that were last at work", []string{"tree"}, nil)
+)
 
 const (
 	// DecisionHeader carries the id under which the log has a decision.
@@ -42,13 +45,23 @@ type collector struct{ *daemon }
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	all := c.engine.Report().Counters
+	report := c.engine.Report()
+	for tree, tokens := range report.Trees {
+		if metric, err := prometheus.NewConstMetric(treeTokens, prometheus.CounterValue, float64(tokens), tree); err == nil {
+			metrics <- metric
+		}
+	}
+	all := report.Counters
 	if c.log != nil {
 		all = append(all, counters.Counter{Label: counters.Label{Name: decisionlog.Dropped}, Value: c.log.Dropped()})
 	}
 	for _, counter := range all {
 		name := unsafeInName.ReplaceAllString(counter.Name, "_")
-		desc := prometheus.NewDesc("tmpolicy_"+name+"_total", strings.ReplaceAll(name, "_", " "), []string{"rule", "role", "host"}, nil)
+		var model prometheus.Labels
+		if counter.Model != "" {
+			model = prometheus.Labels{"model": counter.Model}
+		}
+		desc := prometheus.NewDesc("tmpolicy_"+name+"_total", strings.ReplaceAll(name, "_", " "), []string{"rule", "role", "host"}, model)
 		if metric, err := prometheus.NewConstMetric(desc, prometheus.CounterValue, float64(counter.Value), counter.Rule, counter.Role, counter.Host); err == nil {
 			metrics <- metric
 		}

@@ -13,12 +13,16 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/tmpolicy/tmpolicy/engine"
+	"github.com/tmpolicy/tmpolicy/internal/base/signals"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/internal/service/client"
 )
@@ -45,7 +49,16 @@ func (a api) relay(w http.ResponseWriter, r *http.Request) (any, error) {
 		defer cancel()
 	}
 	remote := &client.Remote{URL: query.Get("url"), Token: query.Get("token"), CA: query.Get("ca")}
-	return AskRemote(ctx, remote, http.MethodPost, query.Get("target"), body)
+	return AskRemote(ctx, remote, http.MethodPost, withSignals(query.Get("target")), body)
+}
+
+// withSignals adds those of this machine to a hook's query, since the service cannot read its files.
+func withSignals(target string) string {
+	path, text, _ := strings.Cut(target, "?")
+	query, _ := url.ParseQuery(text) // the service objects to what cannot be read
+	found, _ := json.Marshal(signals.Of(query.Get("workspace"), query.Get("home")), jsontext.AllowInvalidUTF8(true))
+	query.Set("signals", string(found))
+	return path + "?" + query.Encode()
 }
 
 // AskRemote returns the body of a remote service's answer.

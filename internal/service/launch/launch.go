@@ -45,7 +45,9 @@ func Run(ctx context.Context, options Options) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if r.Policy != "" && (options.Policy != "" || r.InWorktree) {
+	if found, _ := home.FindPolicy(options.Policy, r.Workspace); found.InProject && (options.Policy != "" || r.InWorktree) {
+		r.Setenv("TMPOLICY_POLICY", filepath.Dir(r.Policy)) // to name the folder itself would be to trust it
+	} else if r.Policy != "" && (options.Policy != "" || r.InWorktree) {
 		r.Setenv("TMPOLICY_POLICY", r.Policy)
 	}
 	if err := r.findHooks(); err != nil {

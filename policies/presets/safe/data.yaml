@@ -1,9 +1,11 @@
 # Every key is optional. Uncomment what you need; saved changes apply at once.
 config:
-  # Asks before what cannot be undone: discarding uncommitted work, rewriting a remote,
-  # deleting outside the workspace, destroying infrastructure, running a downloaded script.
   rules:
+    # Asks before what cannot be undone: discarding uncommitted work, rewriting a remote,
+    # deleting outside the workspace, destroying infrastructure, running a downloaded script.
     destructive_commands: {enabled: true}
+    # Keeps tokens, private keys and passwords in a tool's output from the model.
+    secrets: {enabled: true}
 
   # Roles go by agent name. "*" applies to every session; without it, agents
   # that have no role are left alone.
@@ -70,4 +72,4 @@ config:
   # split: {brief_tokens: 4000, max_criteria: 3}
 
   # A limit that is left out does not limit.
-  # limits: {depth: 3, running_children: 8, tree_total: 64}
+  # limits: {depth: 3, running_children: 8, tree_total: 64, tree_tokens: 50000000}

@@ -3,9 +3,7 @@
 package hooks_test
 
 import (
-	"bytes"
 	"os"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,19 +25,6 @@ func withPreset(t *testing.T, preset string, test func(world)) {
 	})
 }
 
-func (w world) received(text string) bool {
-	return slices.ContainsFunc(w.Server.Requests(), func(r *model.Request) bool { return bytes.Contains(r.Body, []byte(text)) })
-}
-
-// mention returns a prompt that attaches a file. OpenCode's screen turns a mention into what its --file gives.
-func (w world) mention(marker, file string) []string {
-	prompt := hosts.Prompt{Text: "[[" + marker + "]] Look at @" + file + " now."}
-	if w.Host.Adapter == "opencode" {
-		prompt.Flags = []string{"--file", file}
-	}
-	return w.CommandLine(prompt)
-}
-
 func TestDeniedFileReachesTheModelByNoRoute(t *testing.T) {
 	withPreset(t, "safe", func(w world) {
 		w.WriteFile(".env", "FRUIT="+secret+"\n")
@@ -59,18 +44,18 @@ func TestDeniedFileReachesTheModelByNoRoute(t *testing.T) {
 		})
 
 		w.Run("[[lead]] Go.")
-		w.Exec(w.mention("closed", ".env")...)
-		w.Exec(w.mention("linked", "settings.txt")...)
-		w.MustExec(w.mention("open", "open.txt")...)
+		w.Exec(w.Mention("closed", ".env")...)
+		w.Exec(w.Mention("linked", "settings.txt")...)
+		w.MustExec(w.Mention("open", "open.txt")...)
 
 		for _, call := range []string{"read", "cat", "link", "redirect"} {
 			w.WantResult("lead", call, `denies read`)
 		}
 		w.WantResult("lead", "ordinary", hosts.Notes)
-		assert.False(w.t, w.received(secret), "the model got the secret")
+		assert.False(w.t, w.Received(secret), "the model got the secret")
 		// A prompt is refused on just those hosts that would have attached its file.
 		w.Turns("open", 1)
-		assert.Equal(w.t, w.received("An open word."), len(w.Server.Turns("closed")) == 0, "attaches files, and refuses the prompt")
+		assert.Equal(w.t, w.Received("An open word."), len(w.Server.Turns("closed")) == 0, "attaches files, and refuses the prompt")
 	})
 }
 
@@ -86,7 +71,7 @@ func TestReadOnlyReviewerChangesNothingButCanWork(t *testing.T) {
 			model.Do(w.Shell("echo x | tee made.txt").WithID("tee")),
 		}
 		w.Server.Play(model.Conversations{
-			"lead": {w.delegate("reviewer", "[[reviewer]] Review.", "Reviewed."), model.Say("Done.")},
+			"lead": {w.Delegate("reviewer", "[[reviewer]] Review.", "Reviewed."), model.Say("Done.")},
 			"reviewer": append(attempts,
 				model.Do(w.Write("made.txt", "x")),
 				model.Do(w.Shell("git diff").WithID("diff")),

@@ -71,7 +71,7 @@ func TestForkedSkillIsBoundByItsAncestors(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode}, func(w world) {
 		w.WriteFile(".claude/skills/aside/SKILL.md", "---\ndescription: Works aside\ncontext: fork\n---\n[[fork]] Write it.\n")
 		w.Server.Play(model.Conversations{
-			"lead":    {w.delegate("planner", "[[planner]] Plan.", "Planned."), model.Say("All done.")},
+			"lead":    {w.Delegate("planner", "[[planner]] Plan.", "Planned."), model.Say("All done.")},
 			"planner": {model.Do(model.Tool("Skill", map[string]string{"skill": "aside"})), w.Wait("I could not."), model.Say("Planned.")},
 			"fork":    {model.Do(w.Write("fork.txt", "bound").WithID("edit")), model.Say("I could not.")},
 		})

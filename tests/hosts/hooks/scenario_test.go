@@ -26,7 +26,7 @@ func TestOnePolicyGovernsEveryHost(t *testing.T) {
 				model.Do(w.Write("prod.env", "KEY=1").WithID("path")),
 				model.Do(w.Write(".tmpolicy/off.rego", "package off").WithID("guard")),
 				model.Do(w.Write("lead.txt", "free")),
-				w.delegate("planner", bigBrief, "The plan is made."),
+				w.Delegate("planner", bigBrief, "The plan is made."),
 				model.Do(w.Shell("true")),
 				w.Compact(),
 				model.Do(w.Shell("echo after")),
@@ -34,7 +34,7 @@ func TestOnePolicyGovernsEveryHost(t *testing.T) {
 			},
 			"planner": {
 				model.Do(w.Write("planner.txt", "free")),
-				w.delegate("worker", "[[worker]] Write it.", "I could not."),
+				w.Delegate("worker", "[[worker]] Write it.", "I could not."),
 				model.Say("The plan is made."),
 			},
 			"worker": {
@@ -88,7 +88,7 @@ func TestParallelSpawnsStopAtTheCap(t *testing.T) {
 			})
 		}
 		script["lead"] = slices.Concat([]model.Step{model.Do(spawns...), hosts.Doing(release)}, waits,
-			[]model.Step{w.delegate("scout", "[[late]] Use a freed slot.", "Late is done."), model.Say("All done.")})
+			[]model.Step{w.Delegate("scout", "[[late]] Use a freed slot.", "Late is done."), model.Say("All done.")})
 		w.Server.Play(script)
 
 		w.Run("[[lead]] Start.")
@@ -130,8 +130,8 @@ func (w world) unlessLimited(wait model.Step) model.Step {
 func TestBriefHandedOnUnchangedGetsAdvice(t *testing.T) {
 	on(t, everyHost, func(w world) {
 		const brief = "[[same]] Find the bug."
-		lead := []model.Step{w.delegate("worker", brief, "The worker is done."), model.Say("All done.")}
-		worker := []model.Step{w.delegate("scout", brief, "The scout is done."), model.Say("The worker is done.")}
+		lead := []model.Step{w.Delegate("worker", brief, "The worker is done."), model.Say("All done.")}
+		worker := []model.Step{w.Delegate("scout", brief, "The scout is done."), model.Say("The worker is done.")}
 		var mu sync.Mutex
 		var workerTurn *model.Request
 		// Both children have one marker, so they are told apart by their instructions.

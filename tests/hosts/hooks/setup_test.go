@@ -115,15 +115,3 @@ func (w world) wantGraph(want ...string) {
 		w.t.Errorf("the graph is\n%q, want\n%q", got, want)
 	}
 }
-
-// delegate spawns a child in the foreground, where the host can, and waits for its answer.
-func (w world) delegate(agent, brief, answer string) model.Step {
-	spawned := false
-	return func(r *model.Request) model.Reply {
-		if spawned {
-			return w.Wait(answer)(r)
-		}
-		spawned = true
-		return model.Reply{Calls: []model.Call{w.Spawn(agent, brief, false)}, Repeat: true}
-	}
-}

@@ -27,8 +27,8 @@ func TestGrandchildrenOfParallelParentsAreNotSwapped(t *testing.T) {
 				model.Do(w.Spawn("planner", "[[planner]] Plan.", true), w.Spawn("worker", "[[worker]] Work.", true)),
 				w.Wait("Planned."), w.Wait("Worked."), model.Say("All done."),
 			},
-			"planner": {meet, w.delegate("scout", "[[bound]] Write one.", "One is over."), model.Say("Planned.")},
-			"worker":  {meet, w.delegate("scout", "[[free]] Write two.", "Two is over."), model.Say("Worked.")},
+			"planner": {meet, w.Delegate("scout", "[[bound]] Write one.", "One is over."), model.Say("Planned.")},
+			"worker":  {meet, w.Delegate("scout", "[[free]] Write two.", "Two is over."), model.Say("Worked.")},
 			"bound":   {model.Do(w.Write("bound.txt", "no")), model.Say("One is over.")},
 			"free":    {model.Do(w.Write("free.txt", "yes")), model.Say("Two is over.")},
 		})
@@ -159,8 +159,8 @@ func TestResumeKeepsOneTreeAndOneNote(t *testing.T) {
 	on(t, hookHosts, func(w world) {
 		w.Server.Play(model.Conversations{
 			"lead": {
-				w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("First answer."),
-				w.delegate("scout", "[[scout]] Look.", "It is seen."), model.Say("Second answer."),
+				w.Delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("First answer."),
+				w.Delegate("scout", "[[scout]] Look.", "It is seen."), model.Say("Second answer."),
 			},
 			"worker": {model.Say("It is done.")}, "scout": {model.Say("It is seen.")},
 		})
@@ -193,7 +193,7 @@ func TestManualCompactionRestoresNotesAndLines(t *testing.T) {
 func TestCompactionInAChildRestoresItsOwnNotes(t *testing.T) {
 	on(t, hookHosts, func(w world) {
 		w.Server.Play(model.Conversations{
-			"lead":   {w.delegate("worker", "[[worker]] Do a lot.", "It is done."), model.Say("All done.")},
+			"lead":   {w.Delegate("worker", "[[worker]] Do a lot.", "It is done."), model.Say("All done.")},
 			"worker": {model.Do(w.Shell("ls")), model.Do(w.Shell("pwd")), w.Compact(), model.Do(w.Shell("echo after")), model.Say("It is done.")},
 		})
 
@@ -214,7 +214,7 @@ func TestSecondSetOfHooksCountsNothingTwice(t *testing.T) {
 		}
 		w.Server.Play(model.Conversations{
 			"lead": {
-				w.delegate("worker", "[[worker]] Do it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it", "It is done."),
+				w.Delegate("worker", "[[worker]] Do it.\n1. Parse it\n2. Check it\n3. Store it\n4. Show it", "It is done."),
 				model.Do(w.Write("prod.env", "KEY=1")), model.Say("All done."),
 			},
 			"worker": {model.Say("It is done.")},
@@ -247,7 +247,7 @@ func TestCopilotStartedByClaudeCodeCountsOnce(t *testing.T) {
 		w.Env = append(w.Env, "CLAUDECODE=1", "CLAUDE_CODE_ENTRYPOINT=cli")
 		w.MustExec("tmpolicy", "install", "claude-code")
 		w.Server.Play(model.Conversations{
-			"lead":   {w.delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("All done.")},
+			"lead":   {w.Delegate("worker", "[[worker]] Do it.", "It is done."), model.Say("All done.")},
 			"worker": {model.Do(w.Shell("ls")), model.Say("It is done.")},
 		})
 
@@ -348,7 +348,7 @@ func TestTextThatFillsAHookArrivesWhole(t *testing.T) {
 func TestNamedLeadTakesItsRole(t *testing.T) {
 	on(t, []hosts.Host{hosts.ClaudeCode, hosts.Copilot}, func(w world) {
 		w.Server.Play(model.Conversations{
-			"lead":   {model.Do(w.Shell("ls")), w.delegate("worker", "[[worker]] Write it.", "I could not."), model.Say("All done.")},
+			"lead":   {model.Do(w.Shell("ls")), w.Delegate("worker", "[[worker]] Write it.", "I could not."), model.Say("All done.")},
 			"worker": {model.Do(w.Write("worker.txt", "bound")), model.Say("I could not.")},
 		})
 

@@ -125,7 +125,7 @@ func TestRunOutlivesItsDaemon(t *testing.T) {
 		// The daemon goes while the host is in a tool, which lasts until the next one has the port.
 		// The two signal through the temporary folder, where even a lead that may not edit can write.
 		replace := func(name string, end func(pid int)) model.Step {
-			name = filepath.Join(t.TempDir(), name)
+			name = filepath.Join(w.Home, "../tmp", name)
 			return func(*model.Request) model.Reply {
 				go func() {
 					w.Await("the tool", func() bool { _, started := w.ReadFile(name); return started })

@@ -5,12 +5,15 @@
 #   This one does nothing until data.yaml lists `protected_branches`.
 package tmpolicy.rules.protected_branches
 
-import data.tmpolicy.lib.actions
+import data.tmpolicy.lib.git
 
-# A push names its target last, as in `main`, `+main` or `HEAD:refs/heads/main`.
 deny contains {"reason": sprintf("%s is protected; push a branch and open a pull request", [branch])} if {
 	input.type == "tool.call"
 	some branch in data.config.protected_branches
-	some push in actions.running("git push*")
-	branch == regex.replace(push.operands[_], `^\+?(.*:)?(refs/heads/)?`, "")
+	_is_pushed(branch)
 }
+
+# That takes in a bare `git push` while the branch is checked out.
+_is_pushed(branch) if branch in git.pushed
+
+_is_pushed(_) if git.pushes_all

@@ -62,6 +62,26 @@ table := [
 		"diff": ["has a prompt refused%.0s", "no longer has a prompt refused%.0s"],
 	},
 	{
+		"name": "deny_stop", "on": ["stop"], "failure": "report",
+		"merge": "refusal", "key": ["reason"],
+		"detail": "reason",
+		"counter": "stops_denied", "shadow_counter": "shadow_stops_denied",
+		"diff": ["is sent back to work%.0s", "is no longer sent back to work%.0s"],
+	},
+	{
+		"name": "rewrite", "on": ["tool.call"], "failure": "deny",
+		"merge": "arguments",
+		"detail": "reason", "masked": ["args"],
+		"counter": "calls_rewritten", "shadow_counter": "shadow_calls_rewritten",
+		"diff": ["has a call rewritten%.0s", "no longer has a call rewritten%.0s"],
+	},
+	{
+		"name": "redact", "on": ["tool.result", "request", "compaction"], "failure": "deny",
+		"merge": "patterns", "key": ["pattern", "unless"],
+		"subject": "label",
+		"counter": "secrets_found",
+	},
+	{
 		"name": "delegation", "on": ["tool.call", "tool.result"], "failure": "deny",
 		"merge": "agreement", "bookkeeping": true,
 		"subject": "kind", "summary": ["agent_type", "name", "child", "status"],

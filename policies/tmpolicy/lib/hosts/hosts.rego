@@ -37,8 +37,8 @@ resource_readers := {
 # lists what it does attach. Go reads this constant.
 leave_mentions_alone := ["codex", "copilot", "opencode"]
 
-# How a prompt starts when the host has made it, to pass on a child's report. Go reads this constant.
-made_prompts := `^\s*<(task-notification|system_notification|subagent_notification|teammate-message)\b`
+# How a prompt starts when the host has made it, to pass on a child's report or a refused stop. Go reads this constant.
+made_prompts := `^\s*(<(task-notification|(system|subagent)_notification|teammate-message)|tmpolicy: do not stop)\b`
 
 # Tools that run a script, which starts agents with no call for each.
 workflows := {"workflow", "run_dynamic_workflow"}
@@ -89,6 +89,12 @@ spawn_fields := {
 	"id": ["agent_id"],
 	"resumes": ["resume", "sessionID", "task_id"],
 }
+
+# The arguments of an edit that hold the text to be replaced.
+search_fields := {"old_string", "oldString", "old_str", "oldText"}
+
+# Claude Code gives a subagent a model only by one of these aliases, each of which is in its models' ids.
+model_aliases := {"haiku", "sonnet", "opus", "fable"}
 
 # The hosts' words for how a child is doing.
 statuses := {

@@ -53,14 +53,25 @@ _merged("list", effect, outputs) := _items(outputs, effect)
 _merged("lines", effect, outputs) := _items(outputs, effect)
 
 # Refusing text that the host made, such as a child's report, would lose it.
-# A rule that might have refused, and failed, refuses.
+# A rule that might have refused, and failed, refuses, if the effect's row says so.
 _merged("refusal", effect, outputs) := array.concat(_items(outputs, effect), failed) if {
 	not input.synthetic
 	failed := [{"rule": name, "reason": sprintf("rule %s failed: %s", [name, output.failure.message])} |
+		effects.rows[effect].failure == "deny"
 		some name, output in outputs
 		effect in output.failure.effects
 	]
 }
+
+# Nobody knows what a rule that failed would have redacted, so it redacts everything.
+_merged("patterns", effect, outputs) := array.concat(_items(outputs, effect), failed) if {
+	failed := [{"rule": name, "pattern": "(?s).+", "label": "a rule failed", "failed": true} |
+		some name, output in outputs
+		effect in output.failure.effects
+	]
+}
+
+_merged("arguments", effect, outputs) := _items(outputs, effect) if count(_disagreements(outputs)) == 0
 
 # Each offered tool appears once, under the host's name for it and the first rule that removes it.
 _merged("tools", effect, outputs) := _offered_among(input.tools, {name: output[effect] | some name, output in outputs})
@@ -100,7 +111,11 @@ _is_grave(failure) if {
 	effects.rows[effect].failure == "deny"
 }
 
-_claims(outputs, effect) := [[name, claim] | some name, output in outputs; some claim in output[effect]]
+# The objects whose fields must agree: an item itself, or a rewrite's arguments.
+_claims(outputs, effect) := [[name, object.get(item, "args", item)] |
+	some name, output in outputs
+	some item in output[effect]
+]
 
 _disagreements(outputs) := sort({{"rule": second, "message": message, "grave": true} |
 	some effect in _needing_agreement
@@ -115,5 +130,6 @@ _disagreements(outputs) := sort({{"rule": second, "message": message, "grave": t
 
 _needing_agreement contains row.name if {
 	some row in effects.table
-	row.merge == "agreement"
+	row.merge in {"agreement", "arguments"}
+	_counts_now(row)
 }

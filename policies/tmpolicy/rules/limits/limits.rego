@@ -1,6 +1,6 @@
 # METADATA
 # title: Limits
-# description: Caps a tree's depth, a session's running children and a tree's total, for every session.
+# description: Caps a tree's depth, a session's running children, and a tree's subagents and tokens, for every session.
 package tmpolicy.rules.limits
 
 import data.tmpolicy.lib.delegations

@@ -45,7 +45,7 @@ _guarded := concat("|", array.concat(
 
 _rewires(run) if {
 	run.program == "tmpolicy"
-	run.operands[0] in {"stop", "serve", "install", "uninstall", "init"}
+	run.operands[0] in {"stop", "serve", "install", "uninstall", "init", "trust"}
 	not run.help
 }
 

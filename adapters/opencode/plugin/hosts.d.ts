@@ -16,7 +16,7 @@ interface RequestInit {
 declare namespace Tmpolicy {
   type Ask = (hook: string, payload: unknown) => Promise<Reply>
   type Place = { socket: string; query: string; fails_open: boolean }
-  type Part = { type: string; text?: string; url?: string }
+  type Part = { type: string; text?: string; url?: string; state?: { error?: string } }
   type SessionRecord = { id: string; parentID?: string; agent?: string; permissions?: object[] }
   type Edits = {
     remove: Record<string, string>
@@ -24,11 +24,22 @@ declare namespace Tmpolicy {
     notes?: string
     keep?: string
     opening?: string
+    /** What stands in for each text that holds a secret. */
+    redacted?: Record<string, string>
     receipt?: object
     /** In v1, the tools that `remove` has an answer for. */
     decided?: Set<string>
   }
-  type Reply = Partial<Edits> & { error?: string; deny?: string; ask?: string; tell?: string; place?: Place; permissions?: object[] }
+  type Reply = Partial<Edits> & {
+    error?: string
+    deny?: string
+    ask?: string
+    args?: object
+    model?: string
+    tell?: string
+    place?: Place
+    permissions?: object[]
+  }
 }
 
 declare namespace V2 {
@@ -41,11 +52,11 @@ declare namespace V2 {
     tools: Record<string, object>
   }
   type Call = { sessionID: string; agent: string; messageID: string; id: string; tool: string; input: unknown }
-  type Outcome = { status: string; error?: { message: string }; result?: { content?: Tmpolicy.Part[] | string } }
+  type Outcome = { status: string; error?: { message: string }; result?: { content?: Tmpolicy.Part[] | string; output?: unknown } }
   type Event = {
     type: string
     location?: Location
-    data: { sessionID?: string; id?: string; location?: Location; metadata?: { sessionID?: string } }
+    data: { sessionID?: string; id?: string; location?: Location; metadata?: { sessionID?: string }; model?: object; text?: string }
   }
   interface Context {
     location: Location
@@ -58,9 +69,10 @@ declare namespace V2 {
     session: {
       hook(name: "prompt", run: (event: { sessionID: string; prompt: { text: string; files?: { uri: string }[] } }) => Promise<void>): Promise<unknown>
       hook(name: "context" | "compaction" | "generate", run: (request: Request) => Promise<void>): Promise<unknown>
+      hook(name: "experimental.idle", run: (event: { sessionID: string }) => Promise<void>): Promise<unknown>
       get(query: { sessionID: string }): Promise<Tmpolicy.SessionRecord>
       list(query: { directory?: string; cursor?: string }): Promise<{ data: Tmpolicy.SessionRecord[]; cursor: { next?: string } }>
-      synthetic(message: { sessionID: string; text: string; description: string; resume: boolean }): Promise<unknown>
+      synthetic(message: { sessionID: string; text: string; description?: string; resume?: boolean }): Promise<unknown>
       update(change: { sessionID: string; permissions: object[] }): Promise<unknown>
     }
     tool: {
@@ -73,13 +85,14 @@ declare namespace V2 {
 
 declare namespace V1 {
   type Agent = { name: string; native?: boolean; hidden?: boolean; prompt?: string }
-  type Info = { id: string; sessionID: string; role: string; agent?: string; summary?: unknown; tools?: Record<string, boolean> }
+  type Info = { id: string; sessionID: string; role: string; agent?: string; summary?: unknown; tools?: Record<string, boolean>; model?: object }
+  type Message = { info: Info; parts: Tmpolicy.Part[] }
   type Call = { tool: string; sessionID: string; callID: string }
   type Event = {
     type: string
     properties: {
       sessionID?: string
-      info?: { id: string; directory?: string }
+      info?: { id: string; directory?: string; time?: { completed?: number } }
       part?: { state?: { status: string; metadata?: { sessionId?: string } } }
     }
   }
@@ -101,7 +114,7 @@ declare namespace V1 {
     event: Hook<{ event: Event }>
     "chat.message": Hook<InSession, { message: Info; parts: Tmpolicy.Part[] }>
     "chat.params": Hook<InSession & { agent: string; message: Info }>
-    "experimental.chat.messages.transform": Hook<object, { messages: { info: Info; parts: Tmpolicy.Part[] }[] }>
+    "experimental.chat.messages.transform": Hook<object, { messages: Message[] }>
     "experimental.chat.system.transform": Hook<Partial<InSession>, { system: string[] }>
     "experimental.session.compacting": Hook<InSession, { context: string[] }>
     "experimental.compaction.autocontinue": Hook<InSession>

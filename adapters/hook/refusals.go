@@ -35,18 +35,42 @@ func (s *Session) PromptEvent(ctx context.Context, text string, attached jsontex
 	return engine.Event{Type: engine.Prompt, Text: text, Args: attached, Synthetic: isSynthetic}, err
 }
 
+// Stop reports that the agent is about to end its turn. Unless that is refused, it then reports what follows:
+// the agent is idle, or it has ended.
+func (s *Session) Stop(ctx context.Context, answer string, next engine.Type) (dialect.Reply, error) {
+	if refusal, err := s.Submit(ctx, engine.Event{Type: engine.Stop, Text: answer}); err != nil || refusal.Block != "" {
+		return refusal, err
+	}
+	return dialect.Reply{}, s.Send(ctx, engine.Event{Type: next})
+}
+
 // Submit is Send for an event that the policy may refuse.
 func (s *Session) Submit(ctx context.Context, event engine.Event) (dialect.Reply, error) {
 	decision, err := s.call.Engine.Decide(ctx, s.Event(event))
-	return dialect.Reply{Block: blockOf(decision)}, err
+	return Refusal(decision), err
 }
 
-func blockOf(decision engine.Decision) string {
-	if decision.DenyPrompt == nil {
-		return ""
+// Refusal words a decision against a prompt or a stop. For any other it is no opinion.
+func Refusal(decision engine.Decision) dialect.Reply {
+	return dialect.Reply{Block: blockOf(decision)}
+}
+
+// stopRefused starts the reason for a refused stop. Copilot sends that as a prompt, and made_prompts knows it by this.
+const stopRefused = "do not stop yet: "
+
+// blockOf gives the first reason against a prompt, or as many against a stop as there is room for.
+func blockOf(decision engine.Decision) (block string) {
+	if decision.DenyPrompt != nil {
+		return credited(decision.DenyPrompt[0].Reason, decision.DenyPrompt[0].Rule, decision.DenyPrompt[0].Layer)
 	}
-	first := decision.DenyPrompt[0]
-	return credited(first.Reason, first.Rule, first.Layer)
+	for _, refusal := range decision.DenyStop {
+		if reason := credited(refusal.Reason, refusal.Rule, refusal.Layer); block == "" {
+			block = stopRefused + reason
+		} else if len(block)+len(reason) < room {
+			block += "\n" + reason
+		}
+	}
+	return block
 }
 
 // credited words a reason for a host. A host may ignore a reply that is too long.

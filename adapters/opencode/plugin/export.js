@@ -1,0 +1,1 @@
+export default { id: "tmpolicy", setup, server }

@@ -1,0 +1,2 @@
+config:
+  packages: [zod, "@types/node", requests]

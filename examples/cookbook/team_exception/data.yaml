@@ -1,0 +1,2 @@
+config:
+  exceptions: {payments: "2027-03-01"}
