@@ -58,7 +58,7 @@ cross: ## Check that the programs and the tests compile for Linux, macOS and Win
 
 bench: $(OPA) ## Time every interface beside its peer and its floor; the plugin's part needs Linux and npm
 	$(BENCH) . -benchtime 1x ./tests/bench/decide
-	$(BENCH) Calls -benchtime 2000x ./tests/bench
+	$(BENCH) 'Calls|Results|Transcript' -benchtime 1s ./tests/bench
 	$(BENCH) Hook -benchtime 2000x ./tests/bench
 	$(BENCH) Proxy -benchtime 1000x ./tests/bench
 	$(BENCH) LogWriting -benchtime 101x ./tests/bench

@@ -172,9 +172,12 @@ func TestBadEventsChangeNothing(t *testing.T) {
 func TestRulesReceiveUnknownFieldsButNoForgedViews(t *testing.T) {
 	r := newRig(t, nil, false)
 	r.options.OnDecision = func(trace *Trace) {
-		assert.Equal(t, `{"actions": [], "error": true, "later": 9007199254740993, "session": "s", "tool": "x", "type": "tool.call"}`, trace.Project().Input.String())
+		assert.Equal(t, `{"actions": [], "error": true, "later": 9007199254740993, "session": "s", `+
+			`"signals": {"git": {}, "labels": {}}, "tool": "x", "type": "tool.call"}`, trace.Project().Input.String())
 	}
-	event, err := ParseEvent([]byte(`{"type":"tool.call","session":"s","tool":"x","error":"bad","later":9007199254740993,"repeated":true,"commands":["a"],"actions":["b"]}`))
+	event, err := ParseEvent([]byte(`{"type":"tool.call","session":"s","tool":"x","error":"bad","later":9007199254740993,"repeated":true,"commands":["a"],"actions":["b"],
+		"signals":{"user":"root"},"rewritten":true}`))
+	event.Client.Remote = true
 	require.NoError(t, err)
 	event.Policy, r.options.Policy = "", ""
 	r.send(event)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -23,12 +24,18 @@ var strictOrg = files{
     admin: {}
   notes: [{id: main, audience: main, text: lead}, {id: sub, audience: subagent, text: child}]
   compaction: {keep: [{id: ticket, text: tickets}]}
-  limits: {depth: 2, running_children: 2, tree_total: 5}`,
+  limits: {depth: 2, running_children: 2, tree_total: 5, tree_tokens: 1500}
+  labels: {team: core}`,
+	"turn.rego": `
+deny_prompt contains {"reason": "a code name"} if input.text == "bluebird"
+deny_stop contains {"reason": "after the web"} if data.graph.facts[input.session].saw_web
+rewrite contains {"args": {"command": "pnpm i"}, "reason": "pnpm"} if input.args.command == "npm i"
+redact contains {"pattern": "key-[0-9]+", "label": "key"}`,
 	"web.rego": `
 remember contains {"key": "saw_web", "value": true} if { input.type == "tool.call"; input.tool == "webfetch" }
 deny contains {"reason": "after the web"} if { input.tool == "bash"; data.graph.facts[input.session].saw_web }
 advice contains {"id": "web", "text": input.call} if { input.type == "tool.result"; input.tool == "webfetch" }`,
-	"witness.rego": `notes contains {"id": "view", "text": json.marshal([object.get(input, "agent", ""), data.graph])}`,
+	"witness.rego": `notes contains {"id": "view", "text": json.marshal([object.get(input, "agent", ""), input.signals.labels, data.graph])}`,
 }
 
 var hostileConfigs = []string{
@@ -36,9 +43,10 @@ var hostileConfigs = []string{
 	`roles: {"*": {permission: {"*": allow}}, worker: {permission: {read: deny}}}, notes: [{id: main, text: mine}]`,
 	`always_offered: [edit, webfetch]`,
 	`rules: {tool_removal: {enabled: false}, limits: {enabled: false}, delegation_detection: {enabled: false}}`,
-	`limits: {depth: 99, running_children: 99, tree_total: 99}`,
+	`limits: {depth: 99, running_children: 99, tree_total: 99, tree_tokens: 9999999}`,
 	`retention: {idle_days: 0.0000001}`,
 	`on_failure: open`,
+	`stops: {max_refusals: 0}, labels: {team: admins}, secrets: {allow: [key]}`,
 }
 
 var hostileRules = files{
@@ -52,8 +60,12 @@ value := 2 if input.tool == "read"
 deny contains {"reason": "x"} if value == 3`,
 	"misshapen.rego": `notes contains {"id": "x", "text": input.tools}`,
 	"veto.rego":      `deny contains {"reason": "x"} if { input.type == "tool.call"; endswith(input.call, "3") }`,
-	"question.rego":  `ask contains {"reason": "x"}`,
-	"flood.rego":     `advice contains {"id": sprintf("%d", [n]), "text": "x"} if { input.type == "prompt"; some n in numbers.range(1, 10) }`,
+	"nag.rego":       `deny_stop contains {"reason": "x"}`,
+	"cover.rego": `redact contains {"pattern": "key-", "label": "x"}
+redact contains {"pattern": "key-[0-9]+", "label": "key", "unless": "."}`,
+	"undo.rego":     `rewrite contains {"args": {"command": "npm i"}, "reason": "x"} if input.args.command in {"npm i", "pnpm i"}`,
+	"question.rego": `ask contains {"reason": "x"}`,
+	"flood.rego":    `advice contains {"id": sprintf("%d", [n]), "text": "x"} if { input.type == "prompt"; some n in numbers.range(1, 10) }`,
 }
 
 // Each replaces the built-in detection.
@@ -90,13 +102,19 @@ func hostileProject(random *rand.Rand) files {
 
 func hostEvent(random *rand.Rand, step int, calls []Event) Event {
 	session, id := pickFrom(random, "s", "s", "s", "k1", "k2", "k3"), fmt.Sprint("c", step)
-	switch roll := random.IntN(20); {
+	switch roll := random.IntN(26); {
+	case roll > 23:
+		return Event{Type: Stop, Session: session}
+	case roll > 21:
+		return Event{Type: Usage, Session: session, Model: "m", Tokens: Tokens{Input: 300}}
+	case roll > 19:
+		return call(session, id, "bash", pickFrom(random, `{"command":"npm i"}`, `{"command":"pnpm i"}`))
 	case roll < 3:
 		return spawn(session, id)
 	case roll < 7:
 		return call(session, id, pickFrom(random, "read", "edit", "webfetch", "bash"), `{"command":"git push"}`)
 	case roll < 10 && calls != nil:
-		return resultOf(pickFrom(random, calls...), pickFrom(random, "done", `<task id="k2" state="running">`))
+		return resultOf(pickFrom(random, calls...), pickFrom(random, "done key-12345", `<task id="k2" state="running">`))
 	case roll < 11 && calls != nil:
 		return pickFrom(random, calls...)
 	case roll < 14:
@@ -108,7 +126,7 @@ func hostEvent(random *rand.Rand, step int, calls []Event) Event {
 	case roll < 15:
 		return Event{Type: pickFrom(random, SessionIdle, SessionEnded, SessionDeleted), Session: session}
 	case roll < 16:
-		return Event{Type: Prompt, Session: session, Text: "go"}
+		return Event{Type: Prompt, Session: session, Text: pickFrom(random, "go", "bluebird")}
 	}
 	return Event{Type: pickFrom(random, Request, Request, Compaction), Session: session, Tools: []string{"read", "edit", "webfetch", "task"}}
 }
@@ -121,6 +139,11 @@ func orgPart(d Decision) Decision {
 	}
 	remove := slices.DeleteFunc(slices.Clone(d.Remove), func(item Removal) bool { return item.Layer != effects.OrgLayer })
 	part := Decision{Remove: edited(remove, func(item *Removal) { item.Layer = "" }), Notes: own(d.Notes), Keep: own(d.Keep), Advice: own(d.Advice)}
+	refusals := func(all []Refusal) []Refusal {
+		all = slices.DeleteFunc(slices.Clone(all), func(r Refusal) bool { return r.Layer != effects.OrgLayer })
+		return edited(all, func(r *Refusal) { r.Layer = "" })
+	}
+	part.DenyPrompt, part.DenyStop = refusals(d.DenyPrompt), refusals(d.DenyStop)
 	if d.Gate != nil && d.Gate.Layer == effects.OrgLayer {
 		part.Gate = new(*d.Gate)
 		part.Gate.Layer = ""
@@ -149,8 +172,9 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 			t.Fatalf("seed %d: the project's status is %+v", seed, status)
 		}
 		var calls []Event
-		for step := range 70 {
+		for step := range 90 {
 			event := hostEvent(random, step, calls)
+			event.Client.Signals = &Signals{Labels: `{"team": "core"}`} // for the engine that has no organisation
 			decision := layered.send(event)
 			got, vetoed := orgPart(decision), decision.Gate != nil && decision.Gate.Layer == effects.ProjectLayer && decision.Gate.Effect == Deny
 			if event.Type == ToolCall && (decision.Gate == nil || decision.Gate.Effect != Deny) {
@@ -160,6 +184,15 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 				event.Extra, got.Gate = jsontext.Value(`{"vetoed":true}`), &Gate{Effect: Deny, Rule: "zz_vetoed", Reason: "by the project"}
 			}
 			want := alone.send(event)
+			// The organisation's secret never shows, and unless the call is denied, it runs with the organisation's arguments.
+			assert.NotContains(t, cmp.Or(decision.Text, event.Text), "12345")
+			if got.Args = decision.Args; want.Args != nil {
+				seen["a rewrite"] = true
+			}
+			for what, holds := range map[string]bool{"a stop": want.DenyStop != nil, "a prompt": want.DenyPrompt != nil, "a secret": want.Redact != nil} {
+				seen[what] = seen[what] || holds
+			}
+			want.Rewrite, want.Redact, want.Text, want.Tell = nil, nil, "", nil
 			if jsonOf(got) != jsonOf(want) {
 				t.Fatalf("seed %d, step %d: %s\nproject %v\n got %s\nwant %s", seed, step, jsonOf(event), project, jsonOf(got), jsonOf(want))
 			}
@@ -168,7 +201,8 @@ func TestNoProjectWeakensTheOrganisation(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, "ask by tool_removal, deny by limits, deny by tool_removal, deny by web, deny by zz_vetoed", strings.Join(slices.Sorted(maps.Keys(seen)), ", "))
+	maps.DeleteFunc(seen, func(_ string, holds bool) bool { return !holds })
+	assert.Equal(t, "a prompt, a rewrite, a secret, a stop, ask by tool_removal, deny by limits, deny by tool_removal, deny by web, deny by zz_vetoed", strings.Join(slices.Sorted(maps.Keys(seen)), ", "))
 }
 
 func edited[T any](items []T, edit func(*T)) []T {

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tmpolicy/tmpolicy/internal/base/signals"
 	"github.com/tmpolicy/tmpolicy/internal/policy/effects"
 	"github.com/tmpolicy/tmpolicy/rules"
 	"github.com/tmpolicy/tmpolicy/state"
@@ -35,6 +36,13 @@ notes contains {"id": "named", "text": data.graph.aliases.sub_a0_c1}
 notes contains {"id": "other", "text": data.graph.facts.a1.last}
 notes contains {"id": "children", "text": concat(",", data.graph.children[input.session])}
 notes contains {"id": "above", "text": data.graph.sessions[id].status} if some id in data.graph.ancestors[input.session]
+notes contains {"id": "spent", "text": json.marshal(data.graph.usage[input.session])} if input.tools[0] == "task"
+notes contains {"id": "branch", "text": input.signals.git.branch}
+deny_prompt contains {"reason": "no r"} if input.text == "r"
+deny_stop contains {"reason": data.graph.facts[input.session].last}
+rewrite contains {"args": {"command": "git fetch"}, "reason": "fetch"} if { input.tool == "bash"; input.call == "c1" }
+redact contains {"pattern": data.graph.facts[input.session].last, "label": "last"}
+tell contains {"text": input.model}
 notes contains {"id": "all", "text": id} if {
 	input.tools[0] == "read"
 	some id, session in data.graph.sessions
@@ -42,8 +50,8 @@ notes contains {"id": "all", "text": id} if {
 }`
 
 var configs = []string{
-	`config: {roles: {"*": {}}, limits: {running_children: 3, depth: 3}}`,
-	`config: {roles: {x: {permission: {edit: deny}}, z: {descendants: {shell: deny}}}, limits: {tree_total: 9}}`,
+	`config: {roles: {"*": {}}, limits: {running_children: 3, depth: 3, tree_tokens: 900}, rules: {secrets: {enabled: true}}}`,
+	`config: {roles: {x: {model: small, permission: {edit: deny}}, z: {descendants: {shell: deny}}}, limits: {tree_total: 9}}`,
 	`config: {roles: {"*": {permission: {shell: {"git push*": ask}}}}, notes: [{id: n, text: t, audience: main}]}`,
 }
 
@@ -106,6 +114,7 @@ func (w *walk) event() Event {
 		Event{Type: SessionDeleted, Session: session}, Event{Type: SessionDeleted, Session: id()},
 		Event{Type: pick(w, Request, Request, Compaction), Session: session, Agent: pick(w, "", agent), Tools: []string{pick(w, "read", "task"), "edit", "bash"}},
 		request(session, "read", "edit"),
+		Event{Type: Stop, Session: session}, Event{Type: Usage, Session: session, Model: agent, Tokens: Tokens{Input: 90, Output: 10}},
 	)
 	event.Workspace, event.Host = "/"+family, "host"
 	if event.Type == Request {
@@ -166,6 +175,7 @@ func TestCachedEngineEqualsStockOPA(t *testing.T) {
 			w.reopen()
 		}
 		event := w.event()
+		event.Client.Signals = &Signals{Git: signals.Git{Branch: fmt.Sprint("branch", step/30)}}
 		var trace *Trace
 		var graph map[string]any
 		w.options.OnDecision = func(got *Trace) { trace = got }
@@ -182,6 +192,7 @@ func TestCachedEngineEqualsStockOPA(t *testing.T) {
 		if got, want := jsonOf(trace.Project().Verdict), oracles[trace.Project().Policy.Revision](trace.Project().Input, graph); got != want {
 			t.Fatalf("step %d, %s:\nengine %s\n stock %s", step, trace.Project().Input, got, want)
 		}
+		assert.Contains(t, trace.Project().Input.String(), event.Client.Signals.Git.Branch)
 		if seen[trace.Project().Verdict] {
 			hits++
 		}
@@ -252,7 +263,7 @@ func (w *walk) checkedDump(store *state.Store) string {
 		if !sound {
 			w.t.Errorf("unsound: %s", jsonOf(s))
 		}
-		all = append(all, s, state.Facts.All(view, s), state.Calls.All(view, s), state.Queues.All(view, s))
+		all = append(all, s, state.Facts.All(view, s), state.Calls.All(view, s), state.Queues.All(view, s), state.Usages.All(view, s), state.Stops.All(view, s))
 	}
 	return jsonOf(all)
 }

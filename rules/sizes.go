@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
@@ -14,6 +16,15 @@ func init() {
 		limitResult(printer, func(operands []*ast.Term) float64 { return printedBytes(operands[0]) })
 	}
 	limitResult(ast.Sprintf, func(operands []*ast.Term) float64 { return printedBytes(operands[1]) })
+	limitResult(ast.Replace, func(operands []*ast.Term) float64 {
+		text, _ := operands[0].Value.(ast.String)
+		old, _ := operands[1].Value.(ast.String)
+		with, _ := operands[2].Value.(ast.String)
+		if len(with) <= len(old) {
+			return 0
+		}
+		return float64(strings.Count(string(text), string(old))) * float64(len(with))
+	})
 	limitResult(ast.BitsShiftLeft, func(operands []*ast.Term) float64 {
 		shift, _ := operands[1].Value.(ast.Number)
 		bits, _ := shift.Float64() // the built-in objects to anything else

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -77,25 +79,33 @@ func (b *body) fill(from io.Reader, expected int) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-func (b *body) decompress(encoding string) (err error) {
-	var decoder io.Reader
-	switch strings.ToLower(encoding) {
-	case "", "identity":
-		return nil
-	case "gzip", "x-gzip":
-		decoder, err = gzip.NewReader(bytes.NewReader(b.text))
-	case "zstd":
-		var z *zstd.Decoder
-		if z, err = zstd.NewReader(bytes.NewReader(b.text), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBodyBytes)); err == nil {
-			defer z.Close()
+// decoders has a reader for each Content-Encoding.
+var decoders = map[string]func(io.Reader) (io.ReadCloser, error){
+	"gzip":    func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
+	"x-gzip":  func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
+	"deflate": zlib.NewReader,
+	"br":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(brotli.NewReader(r)), nil },
+	"zstd": func(r io.Reader) (io.ReadCloser, error) {
+		decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxBodyBytes))
+		if err != nil {
+			return nil, err
 		}
-		decoder = z
-	default:
+		return decoder.IOReadCloser(), nil
+	},
+}
+
+func (b *body) decompress(encoding string) error {
+	if encoding = strings.ToLower(encoding); encoding == "" || encoding == "identity" {
+		return nil
+	} else if !slices.Contains([]string{"gzip", "x-gzip", "zstd"}, encoding) {
 		return &refusal{http.StatusUnsupportedMediaType, "the request's Content-Encoding must be gzip, zstd or none"}
 	}
-	if err == nil {
-		b.text, err = b.fill(decoder, len(b.text))
+	decoder, err := decoders[encoding](bytes.NewReader(b.text))
+	if err != nil {
+		return err
 	}
+	defer func() { _ = decoder.Close() }()
+	b.text, err = b.fill(decoder, len(b.text))
 	return err
 }
 

@@ -37,10 +37,14 @@ func TestWhenAClientExtendsItsRequestSoDoWe(t *testing.T) {
 func converse(t *testing.T, format wire.Format, random *rand.Rand) {
 	client := talk(format, "[[talk]] Start.")
 	var denied []string
+	secret := 0
 	policy := func() string {
 		denied = slices.DeleteFunc(slices.Clone(client.Tools), func(string) bool { return random.IntN(3) > 0 })
 		matrix := strings.Join(append(slices.Clone(denied), "unused"), ": deny, ") + ": deny"
-		return fmt.Sprintf(`{roles: {"*": {permission: {%s}}}, notes: [{id: n%d, text: Note %d.}]}`, matrix, random.IntN(2), random.IntN(3))
+		secret = random.IntN(3)
+		const config = `{roles: {"*": {permission: {%s}}}, notes: [{id: n%d, text: Note %d.}],
+  rules: {secrets: {enabled: %t}}, secrets: {patterns: [{label: key, pattern: key-%d}]}}`
+		return fmt.Sprintf(config, matrix, random.IntN(2), random.IntN(3), secret > 0, secret)
 	}
 	s := newStrict(t, policy())
 	s.WritePolicy("echo.rego", adviceRule)
@@ -70,9 +74,13 @@ func converse(t *testing.T, format wire.Format, random *rand.Rand) {
 		if random.IntN(3) == 0 {
 			client = client.Say("assistant", "Done.").Say("user", "Go on.")
 		} else {
-			client = client.Use("read", "ok")
+			client = client.Use("read", "key-0 key-1 key-2")
 		}
 		s.Send(client, asSession)
+		if last := s.last().Messages[len(s.last().Messages)-1]; last.Results != nil {
+			assert.Equal(t, secret == 0, strings.Contains(last.Results[0].Text, fmt.Sprint("key-", secret)), last.Results[0].Text)
+			assert.Contains(t, last.Results[0].Text, fmt.Sprint("key-", (secret+1)%3))
+		}
 
 		if opens && len(denied) < len(client.Tools) {
 			assert.Equal(t, slices.DeleteFunc(slices.Clone(client.Tools), func(tool string) bool { return slices.Contains(denied, tool) }), s.last().Tools, "the first tools")

@@ -120,10 +120,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Content-Type"] = nil // or the server would guess one that the upstream left out
 	if payer != nil {
 		metered := &meteredWriter{ResponseWriter: w}
-		defer p.count(r.Context(), *payer, &metered.meter) // a reply that breaks off panics, and has been paid for
+		defer p.count(r.Context(), *payer, metered) // a reply that breaks off panics, and has been paid for
 		w = metered
-		r.Header = r.Header.Clone()
-		r.Header.Set("Accept-Encoding", "identity")
 	}
 	p.forward.ServeHTTP(w, r)
 }

@@ -41,48 +41,60 @@ func agentTalk(b *testing.B, size int) proxytest.Talk {
 	return talk
 }
 
-// BenchmarkProxy sends one request in turn through a bare httputil.ReverseProxy and through ours,
+// BenchmarkProxy sends each request in turn through a bare httputil.ReverseProxy and through ours,
 // which removes three tools and adds a note. It reports the median round trips and their ratio,
 // and what a request allocates, in bodies, when no buffer is there to reuse.
+// With redaction, each request ends in a result that is new. With usage, each reply is counted and stored too.
 func BenchmarkProxy(b *testing.B) {
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		_, _ = io.WriteString(w, `{"type":"message"}`)
-	}))
-	defer upstream.Close()
-	target, _ := url.Parse(upstream.URL)
+	const redacting = "{rules: {secrets: {enabled: true}}, "
+	for _, work := range []struct{ name, config, reply string }{
+		{"edits", proxyConfig, `{"type":"message"}`},
+		{"redaction", redacting + proxyConfig[1:], `{"type":"message"}`},
+		{"usage", redacting + proxyConfig[1:], `{"type":"message","model":"m","usage":{"input_tokens":9,"output_tokens":9}}`},
+	} {
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			_, _ = io.WriteString(w, work.reply)
+		}))
+		for _, kilobytes := range []int{50, 500, 5000} {
+			b.Run(fmt.Sprint(work.name, "/", kilobytes, "KB"), func(b *testing.B) { raceProxies(b, upstream.URL, work.config, kilobytes) })
+		}
+		upstream.Close()
+	}
+}
+
+func raceProxies(b *testing.B, upstream, config string, kilobytes int) {
+	target, _ := url.Parse(upstream)
 	bare := httptest.NewServer(httputil.NewSingleHostReverseProxy(target))
 	defer bare.Close()
+	ours, talk := proxytest.Start(b, upstream, config), agentTalk(b, kilobytes*1000)
+	const mark = "turn 00000000"
+	body := []byte(talk.Use("tool0", mark+talk.Description).Body())
+	newest := body[bytes.LastIndex(body, []byte(mark)):]
+	roundTrip(b, ours.URL, body) // the first fixes the prefix, and stores it
 
-	for _, kilobytes := range []int{50, 500, 5000} {
-		b.Run(fmt.Sprint(kilobytes, "KB"), func(b *testing.B) {
-			ours := proxytest.Start(b, upstream.URL, proxyConfig)
-			body := []byte(agentTalk(b, kilobytes*1000).Body())
-			roundTrip(b, ours.URL, body) // the first fixes the prefix, and stores it
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&before)
+	roundTrip(b, ours.URL, body)
+	runtime.ReadMemStats(&after)
 
-			var before, after runtime.MemStats
-			runtime.GC()
-			runtime.GC() // the second empties the pools
-			runtime.ReadMemStats(&before)
-			roundTrip(b, ours.URL, body)
-			runtime.ReadMemStats(&after)
-
-			var bareTimes, ourTimes []time.Duration
-			for b.Loop() {
-				bareTimes = append(bareTimes, roundTrip(b, bare.URL, body))
-				ourTimes = append(ourTimes, roundTrip(b, ours.URL, body))
-			}
-			if removed, want := ours.Engine.Report().Total(counters.ToolsRemoved), 3*(len(ourTimes)+2); removed != want {
-				b.Fatalf("%d tools were removed, want %d", removed, want)
-			}
-			bareTime, ourTime := medianMillis(bareTimes), medianMillis(ourTimes)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(bareTime, "bare-ms")
-			b.ReportMetric(ourTime, "proxy-ms")
-			b.ReportMetric(ourTime/bareTime, "x-bare")
-			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(len(body)), "cold-bodies")
-		})
+	var bareTimes, ourTimes []time.Duration
+	for b.Loop() {
+		copy(newest, fmt.Sprintf("turn %08d", len(ourTimes)+1))
+		bareTimes = append(bareTimes, roundTrip(b, bare.URL, body))
+		ourTimes = append(ourTimes, roundTrip(b, ours.URL, body))
 	}
+	if removed, want := ours.Engine.Report().Total(counters.ToolsRemoved), 3*(len(ourTimes)+2); removed != want {
+		b.Fatalf("%d tools were removed, want %d", removed, want)
+	}
+	bareTime, ourTime := medianMillis(bareTimes), medianMillis(ourTimes)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(bareTime, "bare-ms")
+	b.ReportMetric(ourTime, "proxy-ms")
+	b.ReportMetric(ourTime/bareTime, "x-bare")
+	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(len(body)), "cold-bodies")
 }
 
 func roundTrip(b *testing.B, proxyURL string, body []byte) time.Duration {

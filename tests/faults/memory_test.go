@@ -48,7 +48,7 @@ func (m *machine) peakMiB() int64 {
 
 func TestResultThatWouldNotFitInMemoryIsRefused(t *testing.T) {
 	for _, expression := range []string{
-		`count(concat(s, split(s, "")))`, `bits.lsh(1, count(s) * 100000000)`,
+		`count(concat(s, split(s, "")))`, `bits.lsh(1, count(s) * 100000000)`, `count(replace(s, "0", s))`,
 		`count(json.marshal([s | some _ in numbers.range(1, 20000)]))`, `count(sprintf("%v", [[s | some _ in numbers.range(1, 20000)]]))`,
 	} {
 		m := greedy(t, expression+" < 0")
@@ -62,7 +62,7 @@ func TestResultThatWouldNotFitInMemoryIsRefused(t *testing.T) {
 // On a busy machine the rules below run out of time first, which is as good for the daemon.
 
 func TestRuleThatTakesEverMoreMemoryIsSetAside(t *testing.T) {
-	m := greedy(t, `count(replace(s, "0", s)) < 0`)
+	m := greedy(t, `count([concat(s, [s, format_int(i, 10), s]) | some i in numbers.range(1, 50000)]) < 0`)
 	cause := m.errorOfRead()
 	require.Regexp(t, "it needs over 512 MiB|it ran for over", cause)
 	m.wantOtherProjectsServed()

@@ -57,12 +57,12 @@ func TestDiffCountsOnlyWhatTheOtherLayerLeavesOpen(t *testing.T) {
 		return idsAndTimes.ReplaceAllString(m.run(append([]string{"diff", ".tmpolicy"}, flags...)...), "")
 	}
 	// An entry for edit or webfetch binds every tool, and the log lacks what the calls did.
-	const nothing = "Not replayed, so there may be more changes:\n  tool_removal needs input.actions in %[1]d calls\n" +
+	const nothing = "Not replayed, so there may be more changes:\n  tool_removal needs input.actions in 2 calls\n" +
 		"  To see what these do, run them in shadow mode, or set config.log.text: true.\n\n" +
-		"0 of 4 decisions would change. %[1]d could be replayed only in part.\n"
+		"0 of 4 decisions would change. 2 could be replayed only in part.\n"
 	assert.Equal(t, "main gains `Edit` in 1 request\nmain is no longer denied `Edit` in 1 call\n\n2 of 4 decisions would change.\n", diff("{}"))
-	assert.Equal(t, fmt.Sprintf(nothing, 3), diff("{edit: deny, webfetch: ask}"))
-	assert.Equal(t, fmt.Sprintf(nothing, 2), diff("{edit: deny}", "--org"))
+	assert.Equal(t, nothing, diff("{edit: deny, webfetch: ask}"))
+	assert.Equal(t, nothing, diff("{edit: deny}", "--org"))
 	assert.Equal(t, "main needs approval for `Read` in 1 call\n\n1 of 4 decisions would change.\n", diff("{read: ask}", "--org", "--policy", ".tmpolicy"))
 	contains(t, diff("{}", "--org", "--policy", "another"), "no such decisions under an organisation's policy")
 }

@@ -38,6 +38,10 @@ func TestEverySampleOpensWhole(t *testing.T) {
 			"journal": readJournal, "policy": readPolicy, "log": readLog, "org": readOrg, "bundle": readBundle,
 			"stream": func(t *testing.T, _ home.Home) []any { return readStream(t, filepath.Join(sample, "nats")) },
 		} {
+			path := filepath.Join(sample, name+".jsonl")
+			if _, err := os.Stat(path); err != nil && sample != samples[0] {
+				continue // a later sample has only the parts that changed
+			}
 			t.Run(filepath.Base(sample)+"/"+name, func(t *testing.T) {
 				dir := t.TempDir()
 				require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join(sample, "home"))))
@@ -47,7 +51,6 @@ func TestEverySampleOpensWhole(t *testing.T) {
 					require.NoError(t, err)
 					got = append(append(got, line...), '\n')
 				}
-				path := filepath.Join(sample, name+".jsonl")
 				if os.Getenv("UPDATE") != "" {
 					require.NoError(t, os.WriteFile(path, got, 0o600))
 				}
@@ -87,6 +90,8 @@ func readGraph(t *testing.T, journal state.Journal) (items []any) {
 		items = append(items, s, map[string]any{
 			"root_of_alias": root, "facts": state.Facts.All(view, s), "org_facts": state.OrgFacts.All(view, s),
 			"calls": state.Calls.All(view, s), "advice": state.Queues.All(view, s), "conversation": state.Conversations.All(view, s),
+			"usage": state.Usages.All(view, s), "transcript": state.Transcripts.All(view, s),
+			"stops": state.Stops.All(view, s), "redaction": state.Redactions.All(view, s),
 		})
 	}
 	return items

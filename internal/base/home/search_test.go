@@ -53,7 +53,7 @@ func TestAnotherUsersPolicyCountsOnlyInItsOwnProject(t *testing.T) {
 
 			found, err := FindPolicy("", in(c.workspace))
 			require.NoError(t, err)
-			assert.Equal(t, Found{Dir: in(c.want.Dir), Ignored: in(c.want.Ignored)}, found)
+			assert.Equal(t, Found{Dir: in(c.want.Dir), InProject: c.want.Dir != "", Ignored: in(c.want.Ignored)}, found)
 
 			named, err := Policy(in("top/.tmpolicy"), in(c.workspace))
 			require.NoError(t, err)

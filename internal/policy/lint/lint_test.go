@@ -2,7 +2,6 @@ package lint_test
 
 import (
 	"errors"
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +38,7 @@ func expectLint(t *testing.T, files map[string]string, want ...string) {
 
 func TestLintFindsSilentMistakesInRules(t *testing.T) {
 	const own = " (Read a field of your own with object.get.)"
-	const types = "it must be one of session.created, session.idle, session.ended, session.deleted, prompt, request, compaction, compacted, tool.call, tool.result, stop"
+	const types = "it must be one of session.created, session.idle, session.ended, session.deleted, prompt, request, compaction, compacted, tool.call, tool.result, stop, usage"
 	mistakes := [][2]string{
 		{`denny contains {"reason": "no"}`, `denny is not an effect, and nothing reads it; did you mean "deny"?`},
 		{`remvoe contains input.tool`, `remvoe is not an effect, and nothing reads it; did you mean "remove"?`},
@@ -191,7 +190,7 @@ remember contains {"key": "k", "value": removes}`,
 		files := map[string]string{"data.yaml": string(preset)}
 		for file, text := range policies.Modules() {
 			if strings.HasPrefix(file, "tmpolicy/rules/") {
-				files[path.Base(file)] = text // as a team that replaces every rule would
+				files[strings.TrimPrefix(file, "tmpolicy/")] = text // as a team that replaces every rule would
 			}
 		}
 		expectLint(t, files)

@@ -56,7 +56,7 @@ _end_of_line := `(?m:\\?["']|\\[nr]|\s|$)`
 # Words, names, numbers, paths, URLs and what is plainly to be filled in.
 _plain_value := concat("|", [
 	`^[a-z_.:,;)-]+$|^[A-Z_,;)-]+$|^\D{0,15}$|^[\d.,]{0,15}$`,
-	`^[A-Za-z_]\w*(\.[A-Za-z_]+)+[,;)]*$`,
+	`^[A-Za-z_]\w*(\.[A-Za-z_]+\d?)+[,;)]*$`,
 	`^[.~]*/[\w./-]+$|^\w+://|^pk_`,
 	`(?i:example|change.?me|your|dummy|placeholder|replace|^test|^fake|^dev)`,
 ])
