@@ -75,7 +75,7 @@ func TestHooksAloneRedactAResultAndItStaysSoAfterAResume(t *testing.T) {
 }
 
 func TestCodeModeScriptGetsNoSecret(t *testing.T) {
-	on(t, []hosts.Host{hosts.OpenCode2}, hooksAlone, hosts.CodeModeMCP, secretsOn, func(t *testing.T, s hosts.Scene) {
+	on(t, []hosts.Host{hosts.OpenCode2}, hooksAlone, hosts.CodeModeMCP, secretsOn, func(_ *testing.T, s hosts.Scene) {
 		s.FailMCP("refused " + token)
 		script := `try { await tools.demo.list({}) } catch (error) { return String(error).toUpperCase() }`
 		s.Server.Play(model.Conversations{"lead": {

@@ -12,7 +12,7 @@ bound_keys(source, tool) := _without_spared(source, _binding_keys(source, tool),
 #
 #   effect, key, patterns   which entries it is made of
 #   fits                    a matcher for those patterns
-#   by_program              for commands, those patterns by their first word in lower case, or by "*"
+#   hint                    for commands, a quick test that every run which fits them passes
 #   lifted_by, unless       the laxer patterns that win over them, and a matcher for those
 #   catch_all               whether it is for everything
 #   spares_free             whether it leaves the temporary folder, /dev/null and loopback URLs alone
@@ -77,15 +77,9 @@ _spares_free("url", pattern) if not regex.match(patterns.loopback, pattern)
 _gate(domain, traits, members) := object.union(traits, {
 	"patterns": members,
 	"fits": patterns.matcher(domain, members),
-	"by_program": _by_program({pattern | domain == "command"; some pattern in members}),
+	"hint": patterns.command_hint({pattern | domain == "command"; some pattern in members}),
 	"unless": patterns.matcher(domain, _as_lifters(domain, traits)),
 })
-
-_by_program(members) := {program: {pattern | some [first, pattern] in firsts; first == program} |
-	some [program, _] in firsts
-} if {
-	firsts := [[regex.replace(lower(split(pattern, " ")[0]), `.*[*?].*`, "*"), pattern] | some pattern in members]
-}
 
 # Against "*", a bare name such as "docs/" is the workspace's, and not any folder of that name on the disk.
 _as_lifters(domain, traits) := {regex.replace(pattern, `^[^*/~$.\\][^/\\]*/?$|^\.[^/\\]+/?$`, "./**/$0") |

@@ -9,7 +9,10 @@ import data.tmpolicy.lib.tools
 keys_for(source, tool) := (exact | implied) | wide if {
 	index := _index(source)
 	exact := {[2, key] | some key, _ in index.names[tools.canonical(tool)]; not tools.is_other_server(key, tool)}
-	implied := {[1, key] | some [key, pattern] in index.implied; tools.covers(pattern, tool)}
+	implied := {[1, key] | some key, _ in index.implied[tools.canonical(tool)]} | {[1, key] |
+		some [key, pattern] in index.implied_globs
+		tools.covers(pattern, tool)
+	}
 	globs := {[key, pattern] | some [key, pattern] in index.globs; tools.covers(pattern, tool)}
 	wide := {[0 - count(narrower), key] |
 		some [key, pattern] in globs
@@ -22,10 +25,12 @@ _binding_keys(source, tool) := {[2, key] | some key, _ in _index(source).names[t
 
 _binding_keys(source, "read") := {[2, key] | some key, _ in _index(source).names.read; is_object(entries(source)[key])}
 
-_index(source) := {"names": names, "implied": implied, "globs": globs} if {
+_index(source) := {"names": names, "implied": implied_names, "implied_globs": implied_globs, "globs": globs} if {
 	keys := object.keys(entries(source))
 	names := object.union_n([{tools.canonical(key): {key: true}} | some key in keys; not text.is_pattern(key)])
 	implied := {[key, pattern] | some key in keys; some pattern in hosts.implied[tools.canonical(key)]}
+	implied_names := object.union_n([{tools.canonical(name): {key: true}} | some [key, name] in implied])
+	implied_globs := {[key, pattern] | some [key, pattern] in implied; text.is_pattern(pattern)}
 	globs := {[key, _glob_of(key)] | some key in keys}
 }
 

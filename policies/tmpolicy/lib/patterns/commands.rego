@@ -21,6 +21,21 @@ trusted_spellings(run) := [concat(" ", run.argv) | regex.match(`[/\\]`, run.argv
 # A run's program, under each of its names.
 program_names(run) := array.concat([run.program], object.get(run, "aliases", []))
 
+# All of a run's words under all their names, with the program's first. command_hint is for this.
+command_words(run) := concat(" ", array.flatten([
+	run.program, object.get(run, "aliases", []),
+	object.get(run, "text", []), run.argv, object.get(run, "operands", []),
+]))
+
+# A regular expression that asks only for the plain start of some pattern's program, and of its first other word.
+command_hint(globs) := concat("|", {_nothing} | {sprintf(`(?is:\Q%s\E.*\Q%s\E)`, [_plain_start(parsed.program), first]) |
+	some pattern in globs
+	parsed := parse_command(pattern)
+	first := _plain_start(array.concat([word | some word in parsed.words; not startswith(word, "-")], [""])[0])
+})
+
+_plain_start(word) := regex.replace(word, `(?s)[*?\\].*`, "")
+
 # A command pattern taken apart into its `program`, the `words` after that, and the `options` among those.
 # It is `open` if any further operand may follow.
 parse_command(pattern) := {

@@ -9,15 +9,19 @@ import data.tmpolicy.lib.settings
 ask contains {"reason": sprintf("%s, which cannot be undone", [harm])} if {
 	input.type == "tool.call"
 	settings.is_enabled("destructive_commands")
+	_does_more_than_read
 	some harm in _harms
 }
 
 ask contains {"reason": "this runs a script straight from the network, which nobody has read"} if {
 	input.type == "tool.call"
 	settings.is_enabled("destructive_commands")
+	_does_more_than_read
 	some run in actions.runs
 	_runs_a_download(run)
 }
+
+_does_more_than_read if input.actions[_].kind != "read"
 
 # A command of the table. Inline code and unlisted programs may run the ones that they name.
 _harms contains sprintf("%s %s", [command, row.harm]) if {

@@ -9,12 +9,13 @@ import data.tmpolicy.lib.hosts
 # Reading is free. Any other use of a guarded path needs approval.
 ask contains {"reason": "changing the policy or the hook settings needs approval"} if {
 	input.type == "tool.call"
-	count(_touched) > 0
+	_may_change_files
 	regex.match(_guarded, lower(concat("\n", _touched)))
 }
 
 ask contains {"reason": "stopping or rewiring tmpolicy needs approval"} if {
 	input.type == "tool.call"
+	_has_commands
 	some run in array.concat(actions.runs, actions.mentions)
 	contains(concat(" ", run.argv), "tmpolicy")
 	_rewires(run)
@@ -24,6 +25,12 @@ ask contains {"reason": "moving a session needs approval, since tmpolicy may not
 	input.type == "tool.call"
 	input.tool in hosts.moves
 }
+
+_has_commands if input.actions[_].kind in {"run", "unknown"}
+
+_may_change_files if input.actions[_].kind in {"write", "delete", "unknown"}
+
+_may_change_files if input.actions[_].mentions
 
 _touched := array.flatten([
 	[file.path | some file in actions.changes],

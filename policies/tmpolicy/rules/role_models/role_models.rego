@@ -10,21 +10,24 @@ import data.tmpolicy.lib.text
 
 rewrite contains {"args": {"model": _as_host_takes(model)}, "reason": sprintf("role %s runs on %s", [role, model])} if {
 	input.type == "tool.call"
+	_has_models
 	some [role, model] in _wanted
 }
 
 # The spawn would fail on a name that the host cannot take, so it is left as it is.
 tell contains {"text": sprintf("%s has no model %q; name one for it in role %s", [_host, model, role])} if {
 	input.type == "tool.call"
+	_has_models
 	some [role, model] in _wanted
 	not _as_host_takes(model)
 }
 
 _wanted contains _choice(text.normalize(object.get(found, "agent_type", ""))) if {
-	count(_models) > 0
 	some found in delegations.dispatched
 	found.kind == "spawn"
 }
+
+_has_models if count(_models) > 0
 
 # The agent's own role comes before "*".
 _choice(agent) := max({[role != "*", [role, _models[role]]] | some role in settings.roles_of(agent)})[1]

@@ -6,8 +6,7 @@ import data.tmpolicy.lib.patterns
 
 # The entries under read, edit and webfetch bind whatever reads, edits or fetches.
 _bound_findings contains _finding(source, gate, domain, hits) if {
-	some entry, gates in _bound_gates
-	count(_subjects[entry]) > 0
+	some entry, gates in _reached_gates
 	domain := _domains[entry]
 	some [source, gate] in gates
 	hits := [hit | some hit in _hits(gate, _subjects[entry]); not _is_exempt(gate, hit.action)]
@@ -15,7 +14,7 @@ _bound_findings contains _finding(source, gate, domain, hits) if {
 
 # Deleting or copying a folder reaches a gated path below it, whether or not that is on the disk now.
 _bound_findings contains _finding_for(source, gate, pattern) if {
-	some entry, gates in _bound_gates
+	some entry, gates in _reached_gates
 	some folder in _whole_folders[entry]
 	some [source, gate] in gates
 	some pattern in gate.patterns
@@ -23,6 +22,14 @@ _bound_findings contains _finding_for(source, gate, pattern) if {
 	some name in folder.names
 	startswith(stem, concat("", [trim_suffix(name, "/"), "/"]))
 }
+
+# The gates of the entries that this call has anything to do with.
+_reached_gates := object.filter(_bound_gates, {_entry_of[action.kind] |
+	count(_bound_gates) > 0
+	some action in input.actions
+})
+
+_entry_of := {"read": "read", "write": "edit", "delete": "edit", "fetch": "webfetch"}
 
 _domains := {"read": "path", "edit": "path", "webfetch": "url"}
 

@@ -21,19 +21,8 @@ _named_in(gate, runs) := max({[count(pattern), pattern] |
 	not _is_lifted(gate, run)
 })[1]
 
-# Only the patterns for the run's own program are tried, unless its text fits one of the others.
-_candidates(gate, run) := gate.patterns if _text_fits(gate, run)
-
-_candidates(gate, run) := {pattern |
-	some name in array.concat(patterns.program_names(run), ["*"])
-	some pattern in gate.by_program[lower(name)]
-} if {
-	not _text_fits(gate, run)
-}
-
-_text_fits(gate, run) if {
-	regex.match(gate.fits[actions.folds_case(run)], patterns.line(patterns.command_spellings(run)))
-}
+# Taking a command apart is slow, so a gate's patterns are tried only on a run that has the words of one.
+_candidates(gate, run) := gate.patterns if regex.match(gate.hint, patterns.command_words(run))
 
 _is_lifted(gate, run) if {
 	regex.match(gate.unless[actions.folds_case(run)], patterns.line(patterns.trusted_spellings(run)))

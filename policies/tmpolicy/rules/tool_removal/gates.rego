@@ -7,12 +7,14 @@ import data.tmpolicy.lib.patterns
 # A call is refused when any matrix that might apply denies it.
 deny contains {"reason": reason} if {
 	input.type == "tool.call"
+	_has_findings
 	some reason in _reasons("deny")
 }
 
 # It needs approval when one says so, or when it may do what one gates.
 ask contains {"reason": reason} if {
 	input.type == "tool.call"
+	_has_findings
 	some reason in _reasons("ask")
 }
 
@@ -24,9 +26,13 @@ deny_prompt contains {"reason": sprintf("%s, which this prompt attaches", [reaso
 
 # Each has an `effect`, a `reason`, and `catch_all` if its pattern is "*".
 # A call to a removed tool is not looked into, so `tmpolicy diff` can replay it without its arguments.
-_findings := _removals if count(_removals) > 0
+_findings := _removals if {
+	count(_own.removals) > 0
+} else := (_own_findings | _bound_findings) | _doubts if {
+	_is_in_doubt
+} else := _own_findings | _bound_findings
 
-_findings := (_own_findings | _bound_findings) | _doubts if count(_removals) == 0
+_has_findings if count(_findings) > 0
 
 # A pattern that names the thing says more than "*" does.
 _reasons(effect) := {finding.reason | some finding in found; finding.catch_all == all_catch_all} if {

@@ -10,20 +10,14 @@ import data.tmpolicy.lib.text
 import data.tmpolicy.lib.tools
 
 # A call to a tool that a matrix removes.
-_removals contains {"effect": "deny", "reason": matrix.removal(source, tool), "catch_all": false} if {
-	some [source, tool] in _own_entries
-}
+_removals contains {"effect": "deny", "reason": reason, "catch_all": false} if some reason in _own.removals
 
 # An entry with no patterns needs no arguments, so `tmpolicy diff` can replay such calls without them.
-_own_findings contains _finding(source, gate, "agent", _hits(gate, [_blank])) if {
-	some [source, tool] in _own_entries
-	not matrix.has_patterns(source, tool)
-	some gate in matrix.gates(source, matrix.gating_keys(source, tool), "agent")
-}
+_own_findings contains finding if some finding in _own.findings
 
 # A pattern that names something is held against everything that the call has. "*" is held against its main part.
 _own_findings contains _judge(source, gate, domain) if {
-	some [source, keys] in _pattern_entries
+	some [source, keys] in _own.with_patterns
 	some domain in _call_domains
 	some gate in matrix.gates(source, keys, domain)
 	_applies(gate, domain)
@@ -34,27 +28,36 @@ _applies(gate, _) if not gate.catch_all
 
 _applies(_, domain) if domain == _call_domains[0]
 
-_own_entries contains [source, tool] if {
-	some source in _sources
-	some tool in _called
-	count(matrix.keys_for(source, tool)) > 0
-}
-
-_pattern_entries contains [source, matrix.gating_keys(source, tool)] if {
-	some [source, tool] in _own_entries
-	matrix.has_patterns(source, tool)
-}
-
-_called contains input.tool
-
 # Reading an MCP server's resources is a use of that server.
-_called contains concat("__", ["mcp", _args.server, "read_resource"]) if {
-	tools.canonical(input.tool) in hosts.resource_readers
+_own := _entries_for({input.tool, concat("__", ["mcp", _args.server, "read_resource"])}) if {
+	_reads_resources
 	is_string(_args.server)
+} else := _entries_for({input.tool})
+
+_reads_resources if _tool in hosts.resource_readers
+
+# What the matrices say of some tools. It reads no argument, so the engine works it out once for a session.
+_entries_for(called) := {
+	"removals": {matrix.removal(source, tool) | some [source, tool] in entries},
+	"findings": {_finding(source, gate, "agent", _hits(gate, [_blank])) |
+		some [source, tool] in entries
+		not matrix.has_patterns(source, tool)
+		some gate in matrix.gates(source, matrix.gating_keys(source, tool), "agent")
+	},
+	"with_patterns": {[source, matrix.gating_keys(source, tool)] |
+		some [source, tool] in entries
+		matrix.has_patterns(source, tool)
+	},
+} if {
+	entries := {[source, tool] | some source in _sources; some tool in called}
 }
 
 # The domains of the things that the call has, the main one first.
-_call_domains := [domain | some domain in ["command", "path", "url", "agent", "argument"]; _has(domain)]
+_call_domains := ["command"] if {
+	_tool == "shell"
+} else := [domain | some domain in ["command", "path", "url", "agent", "argument"]; _has(domain)]
+
+_tool := tools.canonical(input.tool)
 
 _has("command") if _has_commands
 
@@ -63,29 +66,26 @@ _has("path") if {
 	count(_own_subjects.path) > 0
 }
 
-_has("url") if {
-	tools.canonical(input.tool) != "shell"
-	count(actions.fetches) > 0
-}
+_has("url") if count(actions.fetches) > 0
 
-_has("agent") if tools.canonical(input.tool) == "subagent"
+_has("agent") if _tool == "subagent"
 
 # The text that a file tool writes, or the question about a page, is not what patterns are for.
 _has("argument") if not _is_well_known
 
-_has_commands if tools.canonical(input.tool) == "shell"
+_has_commands if _tool == "shell"
 
 _has_commands if count(actions.runs) > 0
 
-_is_well_known if tools.canonical(input.tool) in {"shell", "subagent"}
+_is_well_known if _tool == "subagent"
 
 _is_well_known if {
-	tools.canonical(input.tool) in hosts.file_tools
+	_tool in hosts.file_tools
 	count(_own_subjects.path) > 0
 }
 
 _is_well_known if {
-	tools.canonical(input.tool) == "webfetch"
+	_tool == "webfetch"
 	count(actions.fetches) > 0
 }
 
