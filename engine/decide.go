@@ -85,7 +85,7 @@ func (e *Engine) decide(ctx context.Context, p *pass) error {
 		nearby := e.readNearby(ctx, queries[0].current)
 		if next := p.nextCall(queries[0].current.verdict.Items); next != nil {
 			p.items = queries[0].current.visible.Replace(effects.Rewrite, p.rewriting.made)
-			e.trace(p, queries[0].current, nearby, nil, now)
+			e.trace(p, queries[0].current, nearby, Trace{At: now, Superseded: true})
 			p.event = next
 			queries[0], err = e.newQuery(next)
 			continue
@@ -94,7 +94,7 @@ func (e *Engine) decide(ctx context.Context, p *pass) error {
 			noteReservations(ctx, p, found)
 			counts := countsOf(p, queries[0].current)
 			e.totals.Add(counts)
-			e.trace(p, queries[0].current, nearby, counts, now)
+			e.trace(p, queries[0].current, nearby, Trace{At: now, Counts: counts})
 			return nil
 		}
 		if errors.Is(err, errStale) {

@@ -24,6 +24,10 @@ type Trace struct {
 	Layers []LayerTrace
 	// Items are the decision's.
 	Items effects.List
+	// Superseded says that the call was rewritten, and that the next trace has the decision.
+	Superseded bool
+	// Redacted is the decision's Text.
+	Redacted string
 	// Counts is what the decision added to the counters.
 	Counts []counters.Counter
 }
@@ -67,12 +71,16 @@ func (e *Engine) readNearby(ctx context.Context, current *evaluation) (nearby [2
 	return nearby
 }
 
-// trace is called twice for a call that is rewritten: for the original, and then for what runs.
-func (e *Engine) trace(p *pass, current *evaluation, nearby [2]*state.ReadSet, counts []counters.Counter, at time.Time) {
+// trace completes a Trace and hands it on. A call that is rewritten has two: for the original, and then for what runs.
+func (e *Engine) trace(p *pass, current *evaluation, nearby [2]*state.ReadSet, known Trace) {
 	if e.options.OnDecision == nil {
 		return
 	}
-	trace := &Trace{At: at, Event: p.event, Session: current.placement.session, Agent: current.placement.agent, Items: p.items, Counts: counts}
+	trace := new(known)
+	trace.Event, trace.Session, trace.Agent, trace.Items = p.event, current.placement.session, current.placement.agent, p.items
+	if p.items.Has(effects.Redact) {
+		trace.Redacted = p.redaction.text
+	}
 	for i, l := range current.layers {
 		trace.Layers = append(trace.Layers, LayerTrace{l.name, l.status.Policy, l.input, l.reads.Reads, nearby[i], l.verdict})
 	}

@@ -32,6 +32,9 @@ type row struct {
 // Tell writes what was decided in a step.
 func (a *Account) Tell(step Step) {
 	for _, trace := range step.Traces {
+		if trace.Superseded {
+			continue
+		}
 		a.events++
 		rows := append(a.newRows(trace), unseenRows(trace)...)
 		if len(rows) == 0 {

@@ -40,10 +40,19 @@ type Step struct {
 // Decision sums up the step's decisions.
 func (s Step) Decision() engine.Decision {
 	var items effects.List
+	var args jsontext.Value
+	text := ""
 	for _, trace := range s.Traces {
-		items = append(items, trace.Items...)
+		if trace.Superseded {
+			continue
+		}
+		if items, text = append(items, trace.Items...), cmp.Or(trace.Redacted, text); trace.Items.Has(effects.Rewrite) {
+			args = trace.Event.Args
+		}
 	}
-	return engine.DecisionOf(items)
+	decision := engine.DecisionOf(items)
+	decision.Args, decision.Text = args, text
+	return decision
 }
 
 // Replay is an engine that is fed by lines.
