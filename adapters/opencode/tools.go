@@ -99,7 +99,7 @@ func afterTool(ctx context.Context, call *hook.Call) ([]byte, error) {
 	// A script reads another part of the result than the model does, so every string of it is redacted.
 	clean := redacted{}
 	for _, part := range gjson.GetManyBytes(call.Payload, "result", "error", "output") {
-		redact.EachString(part.Raw, func(text string, _, _ int) { clean.add(decision.Redactor, text) })
+		redact.EachString(part.Raw, func(_, text string, _, _ int) { clean.add(decision.Redactor, text) })
 	}
 	if len(clean) == 0 {
 		return nil, nil

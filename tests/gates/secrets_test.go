@@ -43,6 +43,9 @@ func TestSecretsAreRedactedHoweverTheyArePrinted(t *testing.T) {
 		key("EC ", "     2\t"+madeUp(64))[:120],
 		"postgres://app:" + madeUp(12) + "@db:5432/app", "redis://:" + madeUp(12) + "@cache",
 		"DB_PASSWORD=" + madeUp(10), `export API_KEY="` + madeUp(32) + `"`, "SECRET_KEY_BASE='" + madeUp(64) + "'\r", "GH_TOKEN=" + madeUp(20) + " make",
+		"  DB_PASSWORD: " + madeUp(20), `{"access_token":"` + madeUp(40) + `","token_type":"bearer"}`, `{"Credentials":{"SecretAccessKey":"` + madeUp(40) + `"}}`,
+		"> Authorization: Bearer " + madeUp(40), "Server=db;Password=" + madeUp(20) + ";", "x-api-key: " + madeUp(32), "DB_PASSWORD=p@(!" + madeUp(6),
+		"whsec_" + madeUp(32), "dckr_pat_" + madeUp(27), "GOCSPX-" + madeUp(28), "SECRET_KEY = '" + madeUp(50) + "'",
 	} {
 		lines := "first\n" + text + "\nlast"
 		inJSON, _ := json.Marshal(map[string]string{"output": lines})
@@ -65,6 +68,8 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"AKIAIOSFODNN7" + "EXAMPLE", "ghp_" + strings.Repeat("x", 36), "task-" + madeUp(40), "disk-proj-" + madeUp(40), "npm_package_devDependencies_typescript_eslint",
 		`if strings.HasPrefix(s, "-----BEGIN PRIVATE KEY-----") { return "` + madeUp(64) + `" }`, "-----BEGIN CERTIFICATE-----\n" + madeUp(64),
 		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", `"integrity": "sha512-` + madeUp(86) + `=="`, "550e8400-e29b-41d4-a716-446655440000",
+		"TOKENIZER=cl100k_base", "SORT_KEY=created_at_v2", "SECRET_NAME=prod/db/password-v2", "CACHE_KEY=v1-deps-linux", "postgres://app:app@localhost/app",
+		"docker://alpine:3.19@sha256:9fceb02d", `{"nextPageToken":"` + madeUp(40) + `"}`, "password = base64.b16encode(raw)", `{"password":"${DB_PASSWORD}"}`,
 	} {
 		assert.Empty(t, p.result(text).Text, text)
 	}

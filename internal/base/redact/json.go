@@ -38,8 +38,8 @@ func (r *Redactor) Result(text string) (redacted string, found []int) {
 	}
 	var out []byte
 	copied := 0
-	EachString(text, func(value string, start, end int) {
-		if clean, patterns := r.Text(value); patterns != nil {
+	EachString(text, func(field, value string, start, end int) {
+		if clean, patterns := r.valueOf(field, value); patterns != nil {
 			out, copied, found = append(append(out, text[copied:start]...), quote(clean)...), end, append(found, patterns...)
 		}
 	})
@@ -50,6 +50,22 @@ func (r *Redactor) Result(text string) (redacted string, found []int) {
 	return string(out) + text[copied:], slices.Compact(found)
 }
 
+// valueOf is Text for the value of a field, whose name may be what shows it to be a secret.
+func (r *Redactor) valueOf(field, value string) (redacted string, found []int) {
+	redacted, found = r.Text(value)
+	if field == "" || found != nil || len(value) > longestNamedSecret {
+		return redacted, found
+	}
+	name := `"` + field + `": "`
+	whole, found := r.Text(name + value + `"`)
+	if rest, isInValue := strings.CutPrefix(whole, name); isInValue && found != nil && strings.HasSuffix(rest, `"`) && rest != value+`"` {
+		return rest[:len(rest)-1], found
+	}
+	return value, nil
+}
+
+const longestNamedSecret = 8 << 10
+
 var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
 func isStructured(text string) bool {
@@ -58,9 +74,9 @@ func isStructured(text string) bool {
 
 var plainName = regexp.MustCompile(`^[A-Za-z_]{1,32}$`)
 
-// EachString visits each string in some JSON, with the offsets of its quoted form. It passes over the names of fields
-// and of types, since a host ignores a result of another shape, and sends the original.
-func EachString(json string, visit func(value string, start, end int)) {
+// EachString visits each string in some JSON, with its field's name and the offsets of its quoted form. It passes over
+// the names of fields and of types, since a host ignores a result of another shape, and sends the original.
+func EachString(json string, visit func(field, value string, start, end int)) {
 	previous := ""
 	for decoder := jsontext.NewDecoder(strings.NewReader(json), lenient...); ; {
 		if decoder.PeekKind() != '"' {
@@ -76,8 +92,12 @@ func EachString(json string, visit func(value string, start, end int)) {
 		value, end := unquote(quoted), int(decoder.InputOffset())
 		kind, length := decoder.StackIndex(decoder.StackDepth())
 		isName := kind == '{' && (length%2 == 1 || previous == "type" || previous == "status")
+		field := ""
+		if kind == '{' && length%2 == 0 {
+			field = previous
+		}
 		if previous = value; !isName || !plainName.MatchString(value) {
-			visit(value, end-len(quoted), end)
+			visit(field, value, end-len(quoted), end)
 		}
 	}
 }

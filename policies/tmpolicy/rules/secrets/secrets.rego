@@ -1,6 +1,6 @@
 # METADATA
 # title: Secrets
-# description: Keeps tokens, keys and passwords in a tool's output from the model. It is off unless the config enables it.
+# description: Keeps tokens, keys and passwords in tools' output from the model. It is off unless the config enables it.
 package tmpolicy.rules.secrets
 
 import data.tmpolicy.lib.settings
