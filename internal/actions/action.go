@@ -51,6 +51,7 @@ type Action struct {
 	Stdin    string   `json:"stdin,omitempty"`
 	Script   string   `json:"script,omitempty"`
 	CodeFrom string   `json:"code_from,omitempty"`
+	Branch   string   `json:"branch,omitempty"`
 	Mentions []Action `json:"mentions,omitempty"`
 
 	Path      string   `json:"path,omitempty"`
@@ -60,6 +61,8 @@ type Action struct {
 	Partial   bool     `json:"partial,omitempty"`
 	Contents  []string `json:"contents,omitempty"`
 	Moved     bool     `json:"moved,omitempty"`
+	// Quiet says that what is read is loaded, counted or edited, and not printed.
+	Quiet bool `json:"quiet,omitempty"`
 	// Glob is the word, as written, whose expansion gave the path.
 	Glob string `json:"glob,omitempty"`
 	// Computed says that a "*" in the path or URL stands for a part that the call does not show.

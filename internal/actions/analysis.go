@@ -43,6 +43,8 @@ type analysis struct {
 	unseen int
 	// overflowed is set by a glob that met a folder too big to list.
 	overflowed bool
+	// exporting is set inside "export $(…)", where output becomes variables.
+	exporting bool
 }
 
 func newAnalysis(rows *table.Table, call Call) *analysis {

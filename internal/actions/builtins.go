@@ -161,7 +161,7 @@ func (c *command) source() outcome {
 	if c.script(name, c.args[c.Operands[0].Index+1:]); isStdin(name) {
 		c.readInput()
 	} else if !c.sc.remote {
-		c.file(c.args[c.Operands[0].Index], table.Read, c.at)
+		c.file(c.args[c.Operands[0].Index], table.Read|table.Quiet, c.at)
 	}
 	c.started = false
 	return succeeded(c.st)

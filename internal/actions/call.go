@@ -194,7 +194,11 @@ func (sh *shell) declare(clause *syntax.DeclClause, st state, sc scope) state {
 			}
 			names, words = []string{arg.Name.Value}, append(words, word{text: text})
 		} else {
-			for _, w := range sh.expander(st, sc).fields([]*syntax.Word{arg.Value}) {
+			wasExporting := sh.exporting
+			sh.exporting = true
+			fields := sh.expander(st, sc).fields([]*syntax.Word{arg.Value})
+			sh.exporting = wasExporting
+			for _, w := range fields {
 				words = append(words, w)
 				if name, value, ok := strings.Cut(w.text, "="); ok && syntax.ValidName(name) {
 					st, names = sh.assign(st, name, value), append(names, name)

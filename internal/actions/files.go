@@ -21,8 +21,8 @@ type site struct {
 }
 
 type fileKey struct {
-	kind, path, by            string
-	recursive, partial, moved bool
+	kind, path, by                   string
+	recursive, partial, moved, quiet bool
 }
 
 var accesses = []struct {
@@ -82,6 +82,7 @@ func (a *analysis) file(w word, role table.Role, at site) {
 			continue
 		}
 		action := Action{Kind: access.kind, By: at.by, Guessed: at.guessed, Glob: w.glob, Moved: access.role == table.Delete && role.Has(table.Moved)}
+		action.Quiet = access.role == table.Read && (role.Has(table.Quiet) || a.exporting)
 		action.Recursive = role.Has(table.Tree) && a.kindOf(name) != disk.File
 		// Removing, renaming or replacing a link leaves its target alone.
 		follow := access.role != table.Delete && !role.Has(table.Link) && (access.role != table.Read || !role.Has(table.Moved) || !role.Has(table.Source))
@@ -144,7 +145,7 @@ func (a *analysis) addFile(action Action) {
 		}
 	}
 	// Two searches of one folder may remove different files.
-	key := fileKey{action.Kind, action.Path, action.By, action.Recursive, action.Partial, action.Moved}
+	key := fileKey{action.Kind, action.Path, action.By, action.Recursive, action.Partial, action.Moved, action.Quiet}
 	if action.Partial {
 		key.path += "\x00" + strings.Join(action.Contents, "\x00")
 	}

@@ -2,11 +2,13 @@ package actions
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tmpolicy/tmpolicy/internal/actions/disk"
 	"github.com/tmpolicy/tmpolicy/internal/actions/table"
+	"github.com/tmpolicy/tmpolicy/internal/base/signals"
 )
 
 // git follows what git's settings do to its words: another working tree, and an alias made in the line.
@@ -17,6 +19,9 @@ func (c *command) git() {
 			c.top = c.locate(tree, c.at)
 		}
 		hidden = hidden || strings.HasPrefix(pair, "GIT_CONFIG") && strings.Contains(strings.ToLower(pair), "alias.")
+	}
+	if slices.Contains(c.Subcommands, "push") && c.disk.Visible && !c.sc.remote && !hasHole(c.at.cwd) && c.disk.Top(c.at.cwd) != c.disk.Top(c.disk.Cwd) {
+		c.Actions[c.index].Branch = signals.BranchOf(filepath.FromSlash(c.at.cwd))
 	}
 	if len(c.Subcommands) > 0 || len(c.Operands) == 0 { // an alias cannot replace one of git's own commands
 		return

@@ -13,7 +13,7 @@ type hole struct {
 	source string
 	// fedBy lists the programs whose output it is.
 	fedBy []string
-	// plain says that it has no slash, so it cannot lead to another folder.
+	// plain says that it cannot lead out of a folder, as a name with no slash cannot.
 	plain bool
 	// fromInput says that it is an item of standard input, as for xargs.
 	fromInput bool

@@ -29,12 +29,20 @@ func (c *command) emit(text string) {
 	}
 	from := c.union(c.fedBy, c.at.by)
 	if text == "" {
-		text = c.newHole(hole{source: "*", fedBy: from, plain: c.Prints == "name"}) + "\n"
+		text = c.newHole(hole{source: "*", fedBy: from, plain: c.Prints == "name" || c.Prints == "inside" && c.staysInside()}) + "\n"
 	}
 	if c.spend(len(text)) {
 		out.pieces, out.from = append(out.pieces, text), c.union(out.from, from...)
 		out.sifted = out.sifted || c.Prints == "lines" || c.Prints == "input" && c.sc.in != nil && c.sc.in.sifted
 	}
+}
+
+// staysInside reports whether the command works in the shell's folder, and names nothing outside it.
+func (c *command) staysInside() bool {
+	return c.at.cwd == c.st.cwd && c.top == "" && !slices.ContainsFunc(c.Operands, func(o table.Operand) bool {
+		_, isInside := c.disk.Within(c.at.cwd, c.locate(o.Text, c.at))
+		return o.Role != table.Text && (!isInside || hasHole(o.Text))
+	})
 }
 
 // output returns what the command prints, or "" when its words do not show that.

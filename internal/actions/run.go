@@ -91,6 +91,10 @@ func (c *command) identify(typed string) (folder string) {
 	}
 	cut := strings.LastIndexAny(typed, separators) + 1
 	folder, c.name = typed[:cut], typed[cut:]
+	if at := strings.IndexByte(c.name, '@'); at > 0 && c.sc.parent != nil { // as in "npx prettier@3"
+		c.name = c.name[:at]
+		typed = folder + c.name
+	}
 	lower := strings.ToLower(c.name)
 	builtins := map[string]map[string]*table.Row{powerShell: c.table.Cmdlets, cmdShell: c.table.Cmd}[c.sc.dialect]
 	// A cmdlet may be written with its module, as Microsoft.PowerShell.Management\Remove-Item.
@@ -111,12 +115,11 @@ func (c *command) identify(typed string) (folder string) {
 	return folder
 }
 
-// lookup finds a program's row, also under a name with a version, such as python3.12 or prettier@3.
+// lookup finds a program's row, also under a name with a version, such as python3.12.
 func (a *analysis) lookup(name string) *table.Row {
 	if row := a.table.Programs[name]; row != nil {
 		return row
 	}
-	name, _, _ = strings.Cut(name, "@")
 	row := a.table.Programs[strings.TrimRight(name, "0123456789.-")]
 	if row == nil || row.Traits.Has(table.Builtin) {
 		return nil

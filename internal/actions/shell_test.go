@@ -200,7 +200,7 @@ func TestWhatCannotBeSeen(t *testing.T) {
 		"xargs -a list rm":                 "read ./list; unknown target delete",
 		"curl $URL; curl https://$HOST/":   "unknown target fetch",
 	})
-	assert.True(t, newProject(t).bash("git ls-files | xargs rm").Actions[3].FromInput)
+	assert.True(t, newProject(t).bash("git ls-remote | xargs rm").Actions[3].FromInput)
 }
 
 func TestMentions(t *testing.T) {
@@ -225,7 +225,7 @@ func TestValueEqualsJSON(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`{"kind":"k","program":"p","aliases":["a"],"argv":["v"],"operands":[],"dashes":0,"options":[],
 		"values":{"a":["b"]},"spellings":{"c":"d"},"env":{"e":"f"},"cwd":"c","parent":1,"wrapper":true,"runner":true,"remote":true,"foreign":true,
 		"text":"t","unlisted":true,"builtin":true,"help":true,"fed_by":["f"],"stdin":"s","script":"t","code_from":"o","mentions":[{"kind":"path"}],"path":"/","names":["n"],
-		"zone":"z","recursive":true,"partial":true,"contents":["x"],"moved":true,"glob":"g","computed":true,"guessed":true,"folds_case":true,
+		"zone":"z","recursive":true,"partial":true,"contents":["x"],"moved":true,"quiet":true,"branch":"b","glob":"g","computed":true,"guessed":true,"folds_case":true,
 		"by":"b","url":"u","loopback":true,"why":"w","words":["*"],"access":"r","from_input":true}`), &full))
 	require.Equal(t, len(keys), full.Value().(ast.Object).Len(), "a field is missing from Value or from this test")
 	for _, action := range []Action{full, {Kind: KindRead}} {

@@ -59,6 +59,7 @@ func (a *Action) Value() ast.Value {
 	o.text("stdin", a.Stdin)
 	o.text("script", a.Script)
 	o.text("code_from", a.CodeFrom)
+	o.text("branch", a.Branch)
 	if len(a.Mentions) > 0 {
 		o.add("mentions", ast.NewTerm(Value(a.Mentions)))
 	}
@@ -69,6 +70,7 @@ func (a *Action) Value() ast.Value {
 	o.flag("partial", a.Partial)
 	o.list("contents", a.Contents, false)
 	o.flag("moved", a.Moved)
+	o.flag("quiet", a.Quiet)
 	o.text("glob", a.Glob)
 	o.flag("computed", a.Computed)
 	o.flag("guessed", a.Guessed)

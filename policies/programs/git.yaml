@@ -18,7 +18,9 @@ programs:
           -w|--ignore-all-space --numstat --shortstat --quiet --check
         each: read+tree+exists+pathspec+revision
         after_dashes: read+tree+pathspec
-        when: [{any: --stat --name-only --name-status --numstat --shortstat --quiet, unless: -p --patch --unified, each: text, after_dashes: text}]
+        when:
+        - {any: --stat --name-only --name-status --numstat --shortstat --quiet, unless: -p --patch --unified, each: text, after_dashes: text}
+        - {any: --name-only, unless: --no-index, prints: inside}
       show:
         options: --format=? --pretty=? --stat=? --name-only --output=write -s|--no-patch -n|--max-count= -U|--unified=?
         each: read+tree+exists+pathspec+revision
@@ -164,7 +166,8 @@ programs:
         options: --global --system --local --worktree -f|--file=read -l|--list --get --get-all --get-regexp --add --unset --unset-all
           --replace-all -e|--edit --type=
       notes lfs maintenance rerere: {options: -m|--message= -f|--force}
-      ls-files ls-tree ls-remote rev-list merge-base describe shortlog for-each-ref show-ref symbolic-ref name-rev: {}
+      ls-files: {prints: inside}
+      ls-tree ls-remote rev-list merge-base describe shortlog for-each-ref show-ref symbolic-ref name-rev: {}
       check-ignore check-attr fsck count-objects cherry range-diff diff-tree diff-index update-index repack help version: {}
 
   gh glab:

@@ -18,7 +18,7 @@ programs:
     input: code
     when: [{any: --eval --print, first: text}, {any: --test --run --check, input: text}]
   deno:
-    options: -c|--config= --env-file=?
+    options: -c|--config= --env-file=? -A|--allow-all
     commands:
       eval: {first: code}
       run: {first: script, input: code}
@@ -68,6 +68,8 @@ programs:
     each: command
   pnpm:
     options: -C|--dir=cd -F|--filter= -r|--recursive -w|--workspace-root -g|--global -D|--save-dev --force --registry= --reporter=
+    is: runner
+    each: command # a word that is not its own is a script or a package's program
     commands:
       install: {aliases: i}
       remove: {aliases: rm uninstall un}
@@ -75,12 +77,15 @@ programs:
       test: {aliases: t}
       run: {aliases: run-script}
       exec dlx: {is: runner, options: --package= -c|--shell-mode, each: command, when: [{any: --shell-mode, each: line}]}
-      add publish: {}
+      add publish link unlink patch env install-test import list ls why outdated prune store config init create pack start: {}
   yarn:
     options: --cwd=cd --registry= -D|--dev
+    is: runner
+    each: command
     commands:
       exec dlx: {is: runner, options: -p|--package=, each: command}
-      install add remove run test publish: {}
+      workspace: {is: runner, first: text, each: command}
+      install add remove run test publish link unlink patch set info why up upgrade config cache init create pack start workspaces: {}
   corepack: {is: runner, each: command}
   pip:
     aliases: pip3
@@ -115,7 +120,8 @@ programs:
       fmt fix: {also: write+tree=.}
       run: {is: ordered}
       mod work: {commands: {tidy download edit init vendor: {}}}
-      build test vet get install generate clean env list tool: {}
+      build: {options: -o=write}
+      test vet get install generate clean env list tool: {}
   cargo:
     is: plus
     options: -C=cd -p|--package= --manifest-path= -F|--features= --target= --config= -Z= -j|--jobs= --bin= -r|--release
@@ -136,8 +142,12 @@ programs:
   gcc g++ cc c++ clang clang++ rustc javac tsc protoc ld: {is: single-dash, options: -o=}
   pytest: {options: -k= -m= -x|--exitfirst -q|--quiet -v|--verbose -p= -n= -c=}
   jest vitest mocha playwright cypress rspec phpunit tox nox unittest coverage mypy pyright pylint flake8 shellcheck: {}
-  ninja meson bazel turbo nx lerna vite next webpack esbuild rollup nodemon rustup gem composer twine venv: {}
-  rake rails artisan django-admin alembic prisma drizzle-kit knex sequelize flyway: {}
+  actionlint yamllint hadolint: {}
+  sqlfluff: {commands: {fix format: {each: write+tree, default: .}}}
+  uvicorn gunicorn flask honcho foreman act: {}
+  ninja meson bazel turbo nx lerna vite next webpack esbuild rollup nodemon rustup gem composer twine: {}
+  venv virtualenv: {options: -p|--python= --prompt=, each: write+folder}
+  rake rails artisan django-admin alembic prisma drizzle-kit knex sequelize flyway goose: {}
   apt apt-get dnf yum zypper apk brew port snap winget choco scoop:
     options: -y|--assume-yes|--yes -o|--option= -t|--target-release= -q|--quiet
     commands: {install remove uninstall purge upgrade update: {}}

@@ -35,7 +35,7 @@ programs:
     input: shell
   sshpass: {options: -p= -f= -d=, each: command}
   sftp ssh-add ssh-keyscan ssh-copy-id ssh-agent: {}
-  ssh-keygen: {options: -f= -t= -b= -C= -N=}
+  ssh-keygen: {options: -f= -t= -b= -C= -N=, when: [{any: -t, recast: {-f: write}}]}
 
   docker podman nerdctl:
     is: local
@@ -123,9 +123,10 @@ programs:
   gsutil: {options: -o= -h= -u= -R|-r, commands: {cp rsync: {each: read+tree+source+remote, last: dest+remote}, rm rb ls: {}}}
   az: {options: --subscription= -g|--resource-group= -n|--name= -o|--output= --query= -l|--location= -y|--yes}
   rclone: {commands: {copy sync move: {each: read+tree+source+remote, last: dest+remote+text}, delete purge: {each: delete+tree+remote}}}
-  cdk sam serverless sls eksctl kind minikube k3d vagrant doctl: {options: --profile= --region= --stage= --name= -f|--force}
+  cdk: {aliases: aws-cdk, options: --profile= -f|--force}
+  sam serverless sls sst bq eksctl kind minikube k3d vagrant doctl: {options: --profile= --region= --stage= --name= -f|--force}
   heroku fly flyctl vercel netlify railway wrangler firebase supabase: {options: -a|--app= --project= -y|--yes}
-  ansible ansible-playbook kustomize argocd flux vault: {}
+  ansible ansible-playbook kustomize argocd flux vault stern k9s: {}
 
   psql:
     options: -c|--command= -f|--file=read -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--variable|--set= -o|--output=write
@@ -144,6 +145,7 @@ programs:
   taskkill: {is: slash, options: /F /T /IM= /PID= /FI=}
   systemctl service launchctl journalctl: {options: -u|--unit= -n|--lines= -H|--host= --user --now}
   shutdown reboot halt poweroff fuser iptables ufw: {}
+  zfs zpool diskutil: {}
   crontab: {options: -r -l -e -u=, each: read}
 
   opa:

@@ -168,7 +168,7 @@ programs:
   direnv:
     commands:
       exec: {is: runner, first: text, each: command}
-  dotenv dotenvx env-cmd:
+  dotenv dotenv-cli dotenvx godotenv env-cmd:
     is: runner
     options: -e= -f|--file|--env-file= -c= -v= -o|--override
     each: command

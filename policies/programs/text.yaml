@@ -35,13 +35,13 @@ programs:
   fold fmt: {is: abbreviates, options: -w|--width=, each: read}
   expand unexpand: {is: abbreviates, options: -t|--tabs=, each: read}
   column: {options: -s|--separator= -c|--output-width= -N|--table-columns= -o|--output-separator= -t|--table, each: read}
-  wc: {is: abbreviates, options: -l|--lines -w|--words -c|--bytes -m|--chars --files0-from=read, each: read}
+  wc: {is: abbreviates, options: -l|--lines -w|--words -c|--bytes -m|--chars --files0-from=read, each: read+quiet}
   od: {is: abbreviates, options: -A|--address-radix= -t|--format= -N|--read-bytes= -j|--skip-bytes=, each: read}
   xxd: {is: single-dash, options: -l= -s= -c= -g=, first: read write}
   hexdump hd strings: {options: -n= -s= -e= -t=, each: read}
   base64: {is: abbreviates, options: -d|-D|--decode -w|--wrap= -o|--output=write, each: read, when: [{any: --decode, prints: decoded}]}
   base32 basenc: {is: abbreviates, options: -d|--decode -w|--wrap=, each: read}
-  md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum: {is: abbreviates, options: -a|--algorithm= -c|--check, each: read}
+  md5sum md5 sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum sum: {is: abbreviates, options: -a|--algorithm= -c|--check, each: read+quiet}
   rev pr comm cmp tsort look pv lolcat glow nm objdump readelf otool uuencode pdftotext: {each: read}
   less more most: {is: plus, options: -o|-O|--log-file=write -p|--pattern=, each: read}
   bat batcat: {options: -l|--language= -r|--line-range= -H|--highlight-line= --style= --theme= --paging= --color=, each: read}
@@ -86,16 +86,23 @@ programs:
     - {any: --regexp --file, first: read}
     - {any: --recursive --directories=recurse, add: tree, default: ., prints: unknown}
     - {any: --count --only-matching --line-number, prints: unknown}
+    - {any: --count --quiet --files-with-matches --files-without-match, add: quiet}
+    - {any: --files-with-matches --files-without-match, prints: inside}
   rg:
     options: -e|--regexp= -f|--file=read -g|--glob=filter --iglob=filter -t|--type= -T|--type-not= --type-add= -m|--max-count=
       -A|--after-context= -B|--before-context= -C|--context= -r|--replace= -M|--max-columns= -d|--max-depth= -j|--threads=
       -E|--encoding= --color= --colors= --sort= --sortr= --max-filesize= --ignore-file= --pre=shell --pre-glob= --engine=
       -i|--ignore-case -n|--line-number -l|--files-with-matches -F|--fixed-strings -u|--unrestricted -.|--hidden --files --type-list
+      -c|--count -q|--quiet
     first: text
     each: read+tree
     default: .
     input: text
-    when: [{any: --regexp --file, first: read+tree}, {any: --files --type-list, first: text, each: text}]
+    when:
+    - {any: --regexp --file, first: read+tree}
+    - {any: --files --type-list, first: text, each: text}
+    - {any: --count --quiet --files-with-matches, add: quiet}
+    - {any: --files-with-matches, prints: inside}
   ag ack ugrep:
     options: -G|--file-search-regex= -A|--after= -B|--before= -C|--context= -m|--max-count= --ignore= --ignore-dir=
     first: text
@@ -115,7 +122,7 @@ programs:
       -z|--null-data -l|--line-length= --follow-symlinks
     first: code
     each: read
-    when: [{any: --expression --file, first: read}, {any: --in-place, add: write}]
+    when: [{any: --expression --file, first: read}, {any: --in-place, add: write+quiet}]
   awk gawk mawk nawk:
     options: -F|--field-separator= -v|--assign= -f|--file=script -e|--source=code -i|--include=
     risky: system\s*\(|getline|\|&|ARGV|printf?\b(?:[^;{}()\n]|\([^;{}\n]*\))*(?:>|[^|]\|[^|])

@@ -102,7 +102,8 @@ cmdlets:
     first: read into
     also: write+tree+into=.
     when: [{any: -Path, first: into}]
-  Format-Volume Clear-Disk Stop-Computer Restart-Computer Set-ExecutionPolicy: {}
+  Invoke-Sqlcmd: {options: -Query= -InputFile=read}
+  Remove-AzResourceGroup Format-Volume Clear-Disk Stop-Computer Restart-Computer Set-ExecutionPolicy: {}
 
   Invoke-WebRequest:
     aliases: iwr

@@ -20,7 +20,7 @@ var (
 		"alias", "cd", "eval", "exit", "export", "fd", "find", "git", "parallel", "popd", "pushd", "read", "sed", "set", "shift",
 		"shopt", "source", "trap", "unset", "xargs", "same-shell", "start-process",
 	}
-	Outputs  = []string{"basename", "cwd", "decoded", "dirname", "format", "input", "join", "lines", "listing", "name", "path", "program", "temp", "top", "unknown", "words"}
+	Outputs  = []string{"basename", "cwd", "decoded", "dirname", "format", "input", "inside", "join", "lines", "listing", "name", "path", "program", "temp", "top", "unknown", "words"}
 	dialects = []string{"posix", "powershell", "cmd"}
 
 	ruleKeys = []string{"first", "each", "last", "after_dashes", "add", "input", "default", "suffix", "prints", "also", "dry", "recast"}

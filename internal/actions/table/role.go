@@ -22,6 +22,7 @@ const (
 	Tree
 	Partial
 	Moved
+	Quiet
 	Source
 	Dest
 	Folder
@@ -56,7 +57,7 @@ const (
 
 var roleNames = map[string]Role{
 	"text": Text, "read": Read, "write": Write, "delete": Delete, "fetch": Fetch, "tree": Tree, "partial": Partial,
-	"moved": Moved, "source": Source, "dest": Dest, "folder": Folder, "contents": Contents, "link": Link,
+	"moved": Moved, "quiet": Quiet, "source": Source, "dest": Dest, "folder": Folder, "contents": Contents, "link": Link,
 	"exists": Exists, "pathspec": Pathspec, "revision": Revision, "remote": Remote, "upload": Upload,
 	"download": Download, "into": Into, "filter": Filter, "suffix": Suffix, "cd": Cd, "top": Top, "script": Script,
 	"code": Code, "shell": Shell, "command": Command, "line": Line, "patch": Patch, "setting": Setting, "keyed": Keyed,

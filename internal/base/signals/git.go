@@ -20,6 +20,11 @@ type Git struct {
 	Remote string `json:"remote,omitempty"`
 }
 
+// BranchOf returns the branch of the checkout that holds a folder, or "".
+func BranchOf(dir string) string {
+	return gitOf(dir).Branch
+}
+
 // HEAD is read each time, so that no decision outlives a change of branch.
 func gitOf(workspace string) (found Git) {
 	own, common := gitFolders(workspace)

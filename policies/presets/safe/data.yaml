@@ -16,9 +16,14 @@ config:
         read:
           .env: deny
           .env.*: deny
+          prod*.env: deny
+          secret*.env: deny
+          .dev.vars: deny
           .env.*example*: allow
           .env.*sample*: allow
           .env.*template*: allow
+          .env.d.ts: allow
+          .env.schema: allow
           .env.dist: allow
           .env.defaults: allow
           .env/bin/: allow # a Python environment
@@ -55,6 +60,9 @@ config:
     #     "mcp__github__*": deny      # keys may be globs
     #     shell: {"git push*": ask}   # offered, but gated by its arguments
     #   descendants: {edit: deny}     # binds all that it spawns
+
+  # A shell may still use these without printing them: source .env, grep -q, sed -i.
+  quiet_reads: [.env, .env.*, prod*.env, secret*.env, .dev.vars]
 
   # Tools that no matrix removes.
   # always_offered: [read, grep, glob]

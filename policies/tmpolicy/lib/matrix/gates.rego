@@ -78,7 +78,7 @@ _gate(domain, traits, members) := object.union(traits, {
 	"patterns": members,
 	"fits": patterns.matcher(domain, members),
 	"hint": patterns.command_hint({pattern | domain == "command"; some pattern in members}),
-	"unless": patterns.matcher(domain, _as_lifters(domain, traits)),
+	"unless": patterns.matcher(object.get({"url": "allowed url"}, domain, domain), _as_lifters(domain, traits)),
 })
 
 # Against "*", a bare name such as "docs/" is the workspace's, and not any folder of that name on the disk.

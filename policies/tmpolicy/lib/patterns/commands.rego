@@ -3,14 +3,32 @@ package tmpolicy.lib.patterns
 import data.tmpolicy.lib.text
 
 # The spellings of a run that a pattern which denies or asks can fit.
-command_spellings(run) := array.flatten([object.get(run, "text", []), concat(" ", run.argv), renamed]) if {
+command_spellings(run) := array.flatten([_own_spellings(run), _other_commands(run)])
+
+_own_spellings(run) := array.flatten([object.get(run, "text", []), concat(" ", run.argv), renamed]) if {
 	arguments := array.slice(run.argv, 1, count(run.argv))
 	renamed := [concat(" ", array.concat([name], arguments)) | some name in program_names(run)]
 }
 
-# Those that a pattern which allows can fit. It looks past options that change only git's folder or paging.
-trusted_spellings(run) := [regex.replace(spelling, `^git(?: -C \S+| --no-pager)+`, "git") |
-	some spelling in command_spellings(run)
+# The commands that a run amounts to.
+default _other_commands(_) := []
+
+_other_commands(run) := [concat(" ", ["make", target]) | some target in run.operands] if {
+	run.program == "make"
+} else := [concat(" ", array.concat(["docker compose"], run.operands))] if {
+	run.program == "docker-compose"
+} else := [script, concat("", ["./", script])] if {
+	run.script
+	not run.foreign
+	script := trim_prefix(concat(" ", run.operands), "./")
+}
+
+# Those that a pattern which allows can fit. It looks past options that change only git's folder or looks,
+# and takes `npm run test` and `npm t` for `npm test`.
+trusted_spellings(run) := [form |
+	some spelling in _own_spellings(run)
+	plain := regex.replace(spelling, _git_looks, "git")
+	some form in {plain, regex.replace(plain, `^(npm|pnpm|yarn) (?:run test|t)( |$)`, "$1 test$2")}
 ] if {
 	not run.foreign
 }
@@ -18,20 +36,23 @@ trusted_spellings(run) := [regex.replace(spelling, `^git(?: -C \S+| --no-pager)+
 # Another folder's program is not the one that its name stands for, so it has to be allowed by its path.
 trusted_spellings(run) := [concat(" ", run.argv) | regex.match(`[/\\]`, run.argv[0])] if run.foreign
 
+_git_looks := `^git(?: -C \S+| -P| --no-(?:pager|optional-locks)| -c (?:color\.\S+|core\.(?:pager=cat|quotepath=\S+)))+`
+
 # A run's program, under each of its names.
 program_names(run) := array.concat([run.program], object.get(run, "aliases", []))
 
 # All of a run's words under all their names, with the program's first. command_hint is for this.
 command_words(run) := concat(" ", array.flatten([
 	run.program, object.get(run, "aliases", []),
-	object.get(run, "text", []), run.argv, object.get(run, "operands", []),
+	object.get(run, "text", []), run.argv, object.get(run, "operands", []), _other_commands(run),
 ]))
 
 # A regular expression that asks only for the plain start of some pattern's program, and of its first other word.
-command_hint(globs) := concat("|", {_nothing} | {sprintf(`(?is:\Q%s\E.*\Q%s\E)`, [_plain_start(parsed.program), first]) |
+command_hint(globs) := concat("|", {_nothing} | {hint |
 	some pattern in globs
 	parsed := parse_command(pattern)
 	first := _plain_start(array.concat([word | some word in parsed.words; not startswith(word, "-")], [""])[0])
+	hint := sprintf(`(?is:\Q%s\E.*\Q%s\E)`, [_plain_start(parsed.program), first])
 })
 
 _plain_start(word) := regex.replace(word, `(?s)[*?\\].*`, "")

@@ -48,6 +48,8 @@ _alternatives("agent", patterns) := _any_spelling([lower(pattern) | some pattern
 
 _alternatives("url", patterns) := _any_spelling(patterns)
 
+_alternatives("allowed url", patterns) := _any_spelling([_with_bounded_host(pattern) | some pattern in patterns])
+
 _alternatives("path", patterns) := _path_alternatives(patterns)
 
 # An argument's line has its value, and then NAME=VALUE. A pattern with a name is only for the second.
@@ -68,7 +70,10 @@ _around(before, globs, after) := {concat("", [before, "(?:", choice, ")", after]
 	choice := strings.replace_n(_wildcards, regex.replace(replace(escaped, "/**/", "/\u0001"), `\*+`, "*"))
 }
 
-# "/**/" may be no folder at all.
-_wildcards := {"*": `[^\x00]*`, "?": `[^\x00]`, "\u0001": `(?:[^\x00]*/)?`, "\u0000": "|"}
+# U+0001 stands for "**/", which may be no folder at all, and U+0002 for a part of a host.
+_wildcards := {
+	"*": `[^\x00]*`, "?": `[^\x00]`, "\u0000": "|",
+	"\u0001": `(?:[^\x00]*/)?`, "\u0002": `[^\x00/\\?#@]*`,
+}
 
 _nothing := `[^\x00-\x{10FFFF}]`

@@ -3,6 +3,7 @@ package tmpolicy.rules.tool_removal
 import data.tmpolicy.lib.actions
 import data.tmpolicy.lib.matrix
 import data.tmpolicy.lib.patterns
+import data.tmpolicy.lib.settings
 
 # The entries under read, edit and webfetch bind whatever reads, edits or fetches.
 _bound_findings contains _finding(source, gate, domain, hits) if {
@@ -55,6 +56,31 @@ _is_exempt(gate, action) if {
 }
 
 _is_exempt(_, action) if _is_guess(action)
+
+_is_exempt(_, action) if {
+	action.quiet
+	_is_usable(action)
+}
+
+# A copy is as well kept as the original if it has such a name too.
+_is_exempt(_, action) if {
+	action.kind == "read"
+	action.by in {"cp", "mv"}
+	_is_usable(action)
+	_copies_stay_hidden
+}
+
+_is_usable(file) if regex.match(_usable[actions.folds_case(file)], patterns.line(file.names))
+
+_usable := patterns.matcher("path", settings.config.quiet_reads)
+
+_copies_stay_hidden if {
+	copies := [file | some file in actions.changes; file.kind == "write"; file.by in {"cp", "mv"}]
+	count(copies) > 0
+	every file in copies {
+		_is_usable(file)
+	}
+}
 
 _whole_folders.edit := [file | some file in actions.changes; file.recursive; file.kind == "delete"; not file.partial]
 
