@@ -51,7 +51,7 @@ func BenchmarkLogReading(b *testing.B) {
 	const decisions = 100_000
 	small := logOfTraffic(b, decisions)
 	large := tenTimes(b, small)
-	stricter := strings.Replace(traffic.Policy(), "    reviewer:\n      permission:\n", "    reviewer:\n      permission:\n        shell: deny\n", 1)
+	stricter := strings.Replace(traffic.Policy(), "    reviewer:\n      permission:\n", "    reviewer:\n      permission:\n        \"*\": deny\n", 1)
 	for _, command := range []struct {
 		name string
 		run  func(*decisionlog.Reader) (decisions int, err error)
