@@ -41,7 +41,7 @@ func TestATeamAtWorkFromTheKeyboard(t *testing.T) {
 	p.shows("#decisions .badge", "deny", "deny", "ask", "remove", "note")
 	p.press(kb.Tab, kb.Tab, kb.Enter)
 	p.shows("[open] .said", "role implementer denies webfetch")
-	p.await(`/tool_removal\.rego:\d+/.test(document.querySelector("[open] .place")?.textContent)`, "true")
+	p.await(`/tool_removal.\w+\.rego:\d+/.test(document.querySelector("[open] .place")?.textContent)`, "true")
 	p.await(`void document.activeElement.blur()`, "undefined")
 	p.await(background, "rgb(244, 245, 248)")
 	p.save("ui")

@@ -96,7 +96,7 @@ function line(items) {
 /** @param {Layer} layer */
 function explained(layer) {
   const clauses = layer.rules.flatMap((firing) => firing.clauses.map(({file, line, head}) =>
-    titled(el("p", "", el("code", "place", `${file.replace(/^builtin\/tmpolicy\/rules\/\w+/, "builtin/…")}:${line}`), firing.lacks && el("span", "muted", " may have fired")), `${file}\n${head}`)));
+    titled(el("p", "", el("code", "place", `${file.replace(/^builtin\/tmpolicy\/rules/, "builtin/…")}:${line}`), firing.lacks && el("span", "muted", " may have fired")), `${file}\n${head}`)));
   const reads = layer.reads.map(({path, value}) => {
     const text = JSON.stringify(value, null, 1)?.replace(/\n */g, " ") ?? "nothing";
     return titled(el("p", "read", el("code", "", path.join(" › ")), " ", el("code", "muted", text)), text);
