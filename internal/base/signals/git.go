@@ -22,19 +22,28 @@ type Git struct {
 
 // BranchOf returns the branch of the checkout that holds a folder, or "".
 func BranchOf(dir string) string {
-	return gitOf(dir).Branch
+	own, _ := gitFolders(dir)
+	return branchIn(own)
 }
 
-// HEAD is read each time, so that no decision outlives a change of branch.
+// branchIn reads HEAD each time, so that no decision outlives a change of branch.
+func branchIn(gitFolder string) string {
+	if gitFolder == "" {
+		return ""
+	}
+	// A repository that keeps its references in a reftable has ".invalid" here.
+	if branch, isBranch := strings.CutPrefix(firstLine(filepath.Join(gitFolder, "HEAD")), "ref: refs/heads/"); isBranch && branch != ".invalid" {
+		return branch
+	}
+	return ""
+}
+
 func gitOf(workspace string) (found Git) {
 	own, common := gitFolders(workspace)
 	if own == "" {
 		return found
 	}
-	// A repository that keeps its references in a reftable has ".invalid" here.
-	if branch, isBranch := strings.CutPrefix(firstLine(filepath.Join(own, "HEAD")), "ref: refs/heads/"); isBranch && branch != ".invalid" {
-		found.Branch = branch
-	}
+	found.Branch = branchIn(own)
 	found.Remote = remoteOf(filepath.Join(common, "config"), found.Branch)
 	return found
 }
